@@ -1,0 +1,16 @@
+//! The container file format: header, block framing, marker search and codecs. It knows no schemas.
+
+mod blocks;
+mod codec;
+mod deflate;
+mod header;
+mod window;
+
+pub use blocks::BlockInfo;
+pub(crate) use blocks::Blocks;
+pub(crate) use codec::{Codec, Inflater};
+pub use header::Header;
+pub(crate) use window::Window;
+
+pub(crate) const MARKER_BYTES: usize = 16;
+pub(crate) type Marker = [u8; MARKER_BYTES];

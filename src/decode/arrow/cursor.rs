@@ -1,0 +1,140 @@
+//! The kernel's reads of one value, with no bounds check.
+//!
+//! Every function here needs 20 readable bytes at the position it is given.
+
+/// The input is not valid, or the batch cannot grow.
+pub(super) struct Stop;
+
+const STOP_BITS: u64 = 0x8080_8080_8080_8080;
+
+/// How a processor best drops the continuation bits of an integer.
+pub(super) trait Compact {
+    /// # Safety
+    /// The processor has the instructions that the implementation uses.
+    unsafe fn compact(word: u64) -> u64;
+}
+
+pub(super) struct Portable;
+
+impl Compact for Portable {
+    #[inline(always)]
+    unsafe fn compact(word: u64) -> u64 {
+        let pairs = (word & 0x007f_007f_007f_007f) | ((word & 0x7f00_7f00_7f00_7f00) >> 1);
+        let fours = (pairs & 0x0000_3fff_0000_3fff) | ((pairs & 0x3fff_0000_3fff_0000) >> 2);
+        (fours & 0x0fff_ffff) | ((fours >> 32) << 28)
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+pub(super) struct Bmi2;
+
+#[cfg(target_arch = "x86_64")]
+impl Compact for Bmi2 {
+    #[inline(always)]
+    unsafe fn compact(word: u64) -> u64 {
+        // SAFETY: the caller has checked for BMI2.
+        unsafe { std::arch::x86_64::_pext_u64(word, !STOP_BITS) }
+    }
+}
+
+/// Whether this processor has BMI2, and a `pext` that is not microcode (as AMD's was before Zen 3).
+#[cfg(target_arch = "x86_64")]
+pub(super) fn has_fast_bmi2() -> bool {
+    use std::arch::x86_64::__cpuid;
+    const ZEN_3_FAMILY: u32 = 0x19;
+    static ANSWER: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+        let is_intel = __cpuid(0).ebx.to_le_bytes() == *b"Genu";
+        let signature = __cpuid(1).eax;
+        let family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
+        is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2") && (is_intel || family >= ZEN_3_FAMILY)
+    });
+    *ANSWER
+}
+
+#[cold]
+#[inline(always)]
+pub(super) fn unlikely() {}
+
+/// All ones for a value and zero for null, after stepping over the tag if there is one.
+#[inline(always)]
+pub(super) unsafe fn presence<const OPTIONAL: bool>(at: &mut *const u8, null_tag: u8) -> Result<u64, Stop> {
+    if !OPTIONAL {
+        return Ok(u64::MAX);
+    }
+    // SAFETY: by the module's rule.
+    unsafe {
+        let mut tag = u64::from(at.read() ^ null_tag);
+        if tag & !2 != 0 {
+            (tag, *at) = padded_tag(*at, null_tag).ok_or(Stop)?;
+        }
+        *at = at.add(1);
+        Ok((tag >> 1).wrapping_neg())
+    }
+}
+
+/// A tag written with more bytes than it needs, and where the last of them is.
+#[cold]
+#[inline(never)]
+unsafe fn padded_tag(mut at: *const u8, null_tag: u8) -> Option<(u64, *const u8)> {
+    // SAFETY: by the module's rule; the integer has at least one byte.
+    unsafe {
+        let tag = zigzag::<Portable>(&mut at, u64::MAX).ok()? ^ u64::from(null_tag);
+        (tag & !2 == 0).then_some((tag, at.sub(1)))
+    }
+}
+
+/// An integer, still in zigzag form. With a `present` of zero it is 0 and nothing is consumed.
+#[inline(always)]
+pub(super) unsafe fn zigzag<C: Compact>(at: &mut *const u8, present: u64) -> Result<u64, Stop> {
+    // SAFETY: by the module's rule.
+    unsafe {
+        let word = u64::from_le(at.cast::<u64>().read_unaligned()) & present;
+        let stops = !word & STOP_BITS;
+        if stops == 0 {
+            unlikely();
+            let (ninth, tenth) = (u64::from(at.add(8).read()), u64::from(at.add(9).read()));
+            let has_tenth = ninth >> 7;
+            let top = tenth & has_tenth.wrapping_neg();
+            *at = at.add(9 + has_tenth as usize);
+            return if top > 1 { Err(Stop) } else { Ok(C::compact(word) | (ninth & 0x7f) << 56 | top << 63) };
+        }
+        *at = at.add((u64::from(stops.trailing_zeros() / 8 + 1) & present) as usize);
+        Ok(C::compact(word & (stops ^ (stops - 1))))
+    }
+}
+
+/// Steps over a length and that many bytes, and returns their start and length. They end at or before `end`.
+#[inline(always)]
+pub(super) unsafe fn with_length<C: Compact>(
+    at: &mut *const u8,
+    end: *const u8,
+    present: u64,
+) -> Result<(*const u8, u64), Stop> {
+    // SAFETY: by the module's rule.
+    let bits = unsafe {
+        let pair = u64::from(u16::from_le(at.cast::<u16>().read_unaligned())) & present;
+        if pair & 0x8080 == 0x8080 {
+            unlikely();
+            // With the cap, a length stays below 2^63 + 2^61, and adding it to an address cannot wrap.
+            zigzag::<C>(at, present)?.min(1 << 62)
+        } else {
+            let has_second = pair >> 7 & 1;
+            *at = at.add(((present & 1) + has_second) as usize);
+            (pair & 0x7f) | (pair >> 8 << 7 & has_second.wrapping_neg())
+        }
+    };
+    // A negative length has its low bit set, so it turns into one that no block has.
+    take(at, end, bits.rotate_right(1))
+}
+
+/// Steps over `length` bytes, which end at or before `end`.
+#[inline(always)]
+pub(super) fn take(at: &mut *const u8, end: *const u8, length: u64) -> Result<(*const u8, u64), Stop> {
+    let start = *at;
+    if (start.addr() as u64).wrapping_add(length) > end.addr() as u64 {
+        unlikely();
+        return Err(Stop);
+    }
+    *at = start.wrapping_add(length as usize);
+    Ok((start, length))
+}

@@ -1,0 +1,398 @@
+//! Runs a program over blocks, writing columns directly.
+//!
+//! Soundness rests on two rules:
+//! - **Reads.** A cursor is compared with its block's end after every row, item, string and fixed value.
+//!   The buffer runs `Program::padding` bytes past the last block, which covers all that is read in between.
+//! - **Writes.** A row is written only after `Columns::make_ready` has covered it. Slots come from the
+//!   layout that the buffers were made for, and an operation writes its slot's width.
+
+use super::super::input::Input;
+use super::super::{Refusal, Run, Walker};
+use super::columns::{Columns, MAX_OFFSET, past_offsets};
+use super::cursor::{Compact, Portable, Stop, presence, take, unlikely, with_length, zigzag};
+use super::layout::{SlotId, Span};
+use super::program::{List, NO_SYMBOL, Op, Rare, Target};
+use crate::schema::Number;
+use crate::varint::unzigzag;
+
+/// Blocks decoded side by side. They share each dispatch, and their loads do not wait for each other.
+const LANES: usize = 4;
+
+pub(super) struct Kernel<'a> {
+    pub(super) columns: &'a mut Columns,
+    pub(super) walker: Walker<'a>,
+    pub(super) runs: &'a mut [Run],
+    /// The run that a single lane is in.
+    pub(super) current: usize,
+    /// Why the kernel stopped, unless it was invalid input.
+    pub(super) refusal: Option<Refusal>,
+}
+
+#[derive(Clone, Copy)]
+struct Lane {
+    at: *const u8,
+    end: *const u8,
+    row: usize,
+    run: usize,
+}
+
+/// The interpreter, built for one kind of processor.
+trait Machine: Compact {
+    /// Decodes `rows` rows from `row` on, and returns where they end.
+    unsafe fn one(
+        kernel: &mut Kernel<'_>,
+        ops: &[Op],
+        at: *const u8,
+        end: *const u8,
+        row: usize,
+        rows: usize,
+    ) -> Cursor;
+    unsafe fn several(kernel: &mut Kernel<'_>, ops: &[Op], lanes: &mut [Lane; LANES], rows: usize) -> Result<(), Stop>;
+}
+
+type Cursor = Result<*const u8, Stop>;
+
+macro_rules! machine {
+    ($name:ty $(, $features:literal)?) => {
+        impl Machine for $name {
+            #[inline(never)]
+            $(#[target_feature(enable = $features)])?
+            unsafe fn one(kernel: &mut Kernel<'_>, ops: &[Op], at: *const u8, end: *const u8, row: usize, rows: usize) -> Cursor {
+                let mut lanes = [Lane { at, end, row, run: 0 }];
+                // SAFETY: the caller's promise is the same.
+                unsafe { interpret::<Self, 1>(kernel, ops, &mut lanes, rows) }.map(|()| lanes[0].at)
+            }
+
+            #[inline(never)]
+            $(#[target_feature(enable = $features)])?
+            unsafe fn several(kernel: &mut Kernel<'_>, ops: &[Op], lanes: &mut [Lane; LANES], rows: usize) -> Result<(), Stop> {
+                // SAFETY: the caller's promise is the same.
+                unsafe { interpret::<Self, LANES>(kernel, ops, lanes, rows) }
+            }
+        }
+    };
+}
+
+machine!(Portable);
+#[cfg(target_arch = "x86_64")]
+machine!(super::cursor::Bmi2, "bmi1,bmi2");
+
+impl Kernel<'_> {
+    /// Decodes the runs into the rows that were made ready for them. `portable` rules out special instructions.
+    pub(super) fn decode(&mut self, buffer: &[u8], portable: bool) -> Result<(), Stop> {
+        let program = self.columns.program.clone();
+        let root = self.columns.scopes[0];
+        assert!(
+            self.runs
+                .iter()
+                .all(|run| run.data.start <= run.data.end && run.data.end + program.padding <= buffer.len())
+        );
+        assert!(self.runs.iter().map(|run| run.count).sum::<u64>() == (root.ready - root.kept) as u64);
+        #[cfg(target_arch = "x86_64")]
+        if !portable && super::cursor::has_fast_bmi2() {
+            // SAFETY: the assertions establish both rules, and the processor was checked.
+            return unsafe { self.schedule::<super::cursor::Bmi2>(&program.ops, buffer) };
+        }
+        let _ = portable;
+        // SAFETY: the assertions establish both rules.
+        unsafe { self.schedule::<Portable>(&program.ops, buffer) }
+    }
+
+    unsafe fn schedule<M: Machine>(&mut self, ops: &[Op], buffer: &[u8]) -> Result<(), Stop> {
+        let base = buffer.as_ptr();
+        // Items must arrive in row order, so a program that reads lists has one lane.
+        let in_lockstep = self.columns.scopes.len() == 1;
+        let mut lanes = [Lane { at: base, end: base, row: 0, run: 0 }; LANES];
+        let mut rows_left = [0; LANES];
+        let (mut active, mut next_run, mut next_row) = (0, 0, self.columns.scopes[0].kept);
+        loop {
+            while active < (if in_lockstep { LANES } else { 1 }) && next_run < self.runs.len() {
+                let Run { ref data, count, .. } = self.runs[next_run];
+                let (at, end) = (base.wrapping_add(data.start), base.wrapping_add(data.end));
+                (lanes[active], rows_left[active]) = (Lane { at, end, row: next_row, run: next_run }, count as usize);
+                (active, next_run, next_row) = (active + 1, next_run + 1, next_row + count as usize);
+            }
+            if active == LANES {
+                let rows = rows_left.into_iter().min().unwrap_or(0);
+                // SAFETY: each lane has at least `rows` rows left, inside its run.
+                unsafe { M::several(self, ops, &mut lanes, rows)? };
+                rows_left = rows_left.map(|left| left - rows);
+            } else if let Some(lane) = lanes[..active].last_mut() {
+                self.current = lane.run;
+                let rows = std::mem::take(&mut rows_left[active - 1]);
+                // SAFETY: these are the rest of the run's rows.
+                lane.at = unsafe { M::one(self, ops, lane.at, lane.end, lane.row, rows)? };
+            } else {
+                return Ok(());
+            }
+            for index in (0..active).rev() {
+                if rows_left[index] == 0 {
+                    let (lane, run) = (lanes[index], &mut self.runs[lanes[index].run]);
+                    if run.is_last && lane.at != lane.end {
+                        return Err(Stop);
+                    }
+                    run.data.start = lane.at.addr() - base.addr();
+                    active -= 1;
+                    (lanes[index], rows_left[index]) = (lanes[active], rows_left[active]);
+                }
+            }
+        }
+    }
+
+    #[cold]
+    fn refuse(&mut self, refusal: impl Into<Refusal>) -> Stop {
+        self.refusal = Some(refusal.into());
+        Stop
+    }
+
+    /// The address of row 0 of a slot.
+    #[inline(always)]
+    unsafe fn origin<T>(&self, slot: SlotId) -> *mut T {
+        // SAFETY: operations name only their layout's slots.
+        unsafe { self.columns.origins.get_unchecked(slot as usize).cast() }
+    }
+}
+
+/// Reads a value in every lane with `$read`, and stores it if the operation has a `$type`.
+macro_rules! leaf {
+    ($kernel:ident, $lanes:ident, $row:ident, $target:expr, $optional:literal, $($type:ty)?, |$lane:ident, $present:ident| $read:expr) => {{
+        let Target { values: _values, validity: _validity, null_tag } = *$target;
+        let _store = ($($kernel.origin::<$type>(_values), if $optional { $kernel.origin::<u8>(_validity) } else { std::ptr::null_mut() })?);
+        for $lane in &mut $lanes {
+            let $present = presence::<$optional>(&mut $lane.at, null_tag)?;
+            let _value = $read;
+            $(
+                let row = $lane.row + $row;
+                <*mut $type>::wrapping_add(_store.0, row).write(_value);
+                if $optional {
+                    _store.1.wrapping_add(row).write($present as u8 & 1);
+                }
+            )?
+        }
+    }};
+}
+
+#[inline(always)]
+unsafe fn interpret<M: Machine, const N: usize>(
+    kernel: &mut Kernel<'_>,
+    ops: &[Op],
+    state: &mut [Lane; N],
+    rows: usize,
+) -> Result<(), Stop> {
+    let mut lanes = *state;
+    for row in 0..rows {
+        /// Matches each pair of a required and an optional operation to one body.
+        macro_rules! dispatch {
+            ($op:ident; $($required:ident | $optional:ident ($($extra:ident)?) $(-> $type:ty)?: |$lane:ident, $present:ident| $read:expr;)* @others $($other:pat => $action:expr,)*) => {
+                match $op {
+                    $(Op::$required(target $(, $extra)?) => leaf!(kernel, lanes, row, target, false, $($type)?, |$lane, $present| $read),
+                    Op::$optional(target $(, $extra)?) => leaf!(kernel, lanes, row, target, true, $($type)?, |$lane, $present| $read),)*
+                    $($other => $action,)*
+                }
+            };
+        }
+        for op in ops {
+            // SAFETY: by the module's two rules.
+            unsafe {
+                dispatch! { op;
+                    Boolean | OptionalBoolean() -> u8: |lane, present| boolean(&mut lane.at, present)?;
+                    Int | OptionalInt() -> i32: |lane, present| int::<M>(&mut lane.at, present)?;
+                    IntAsLong | OptionalIntAsLong() -> i64: |lane, present| int::<M>(&mut lane.at, present)?.into();
+                    Long | OptionalLong() -> i64: |lane, present| unzigzag(zigzag::<M>(&mut lane.at, present)?);
+                    Float | OptionalFloat() -> u32: |lane, present| little_endian::<4>(&mut lane.at, present) as u32;
+                    Double | OptionalDouble() -> u64: |lane, present| little_endian::<8>(&mut lane.at, present);
+                    Bytes | OptionalBytes() -> Span:
+                        |lane, present| span(with_length::<M>(&mut lane.at, lane.end, present)?, present);
+                    Fixed | OptionalFixed(size) -> Span:
+                        |lane, present| span(take(&mut lane.at, lane.end, u64::from(*size) & present)?, present);
+                    Enum | OptionalEnum(table) -> u32: |lane, present| symbol::<M>(&mut lane.at, table, present)?;
+                    SkipLong | OptionalSkipLong(): |lane, present| zigzag::<M>(&mut lane.at, present)?;
+                    SkipBytes | OptionalSkipBytes(): |lane, present| with_length::<M>(&mut lane.at, lane.end, present)?;
+                    SkipSmall | OptionalSkipSmall(size):
+                        |lane, present| lane.at = lane.at.add((u64::from(*size) & present) as usize);
+                    @others
+                    &Op::Present(slot) => for lane in &lanes {
+                        kernel.origin::<u8>(slot).wrapping_add(lane.row + row).write(1);
+                    },
+                    Op::Union(branches) => for lane in &mut lanes {
+                        let index = zigzag::<M>(&mut lane.at, u64::MAX)?.rotate_right(1);
+                        let branch = usize::try_from(index).ok().and_then(|index| branches.get(index)).ok_or(Stop)?;
+                        if !branch.is_empty() {
+                            enter::<N>(kernel, lane);
+                            lane.at = M::one(kernel, branch, lane.at, lane.end, lane.row + row, 1)?;
+                        }
+                    },
+                    Op::List(list) => for lane in &mut lanes {
+                        enter::<N>(kernel, lane);
+                        lane.at = items::<M>(kernel, list, lane.at, lane.end, lane.row + row)?;
+                    },
+                    Op::Rare(op) => for lane in &mut lanes {
+                        enter::<N>(kernel, lane);
+                        lane.at = rare::<M>(kernel, op, lane.at, lane.end, lane.row + row)?;
+                    },
+                }
+            }
+        }
+        if lanes.iter().any(|lane| lane.at > lane.end) {
+            unlikely();
+            return Err(Stop);
+        }
+    }
+    *state = lanes.map(|lane| Lane { row: lane.row + rows, ..lane });
+    Ok(())
+}
+
+/// Tells the kernel which run a lane that goes on alone is in.
+#[inline(always)]
+fn enter<const N: usize>(kernel: &mut Kernel<'_>, lane: &Lane) {
+    if N > 1 {
+        kernel.current = lane.run;
+    }
+}
+
+/// A length past 32 bits is cut here. `ArrowOutput::append` refuses records that large beforehand.
+#[inline(always)]
+fn span((start, length): (*const u8, u64), present: u64) -> Span {
+    Span { start, length: length as u32, mark: present as u32 & 1 }
+}
+
+#[inline(always)]
+unsafe fn little_endian<const BYTES: u64>(at: &mut *const u8, present: u64) -> u64 {
+    // SAFETY: the padding covers eight bytes.
+    unsafe {
+        let bits = u64::from_le(at.cast::<u64>().read_unaligned()) & present;
+        *at = at.add((BYTES & present) as usize);
+        bits
+    }
+}
+
+#[inline(always)]
+unsafe fn boolean(at: &mut *const u8, present: u64) -> Result<u8, Stop> {
+    // SAFETY: the caller's promise is the same.
+    let byte = unsafe { little_endian::<1>(at, present) } as u8;
+    if byte > 1 { Err(Stop) } else { Ok(byte) }
+}
+
+#[inline(always)]
+unsafe fn int<M: Machine>(at: &mut *const u8, present: u64) -> Result<i32, Stop> {
+    // SAFETY: the caller's promise is the same.
+    let bits = unsafe { zigzag::<M>(at, present)? };
+    if bits >> 32 != 0 { Err(Stop) } else { Ok(unzigzag(bits) as i32) }
+}
+
+#[inline(always)]
+unsafe fn symbol<M: Machine>(at: &mut *const u8, table: &[u32], present: u64) -> Result<u32, Stop> {
+    // SAFETY: the caller's promise is the same.
+    let index = unsafe { zigzag::<M>(at, present)? }.rotate_right(1);
+    let key = usize::try_from(index).ok().and_then(|index| table.get(index)).unwrap_or(&NO_SYMBOL) & present as u32;
+    if key == NO_SYMBOL { Err(Stop) } else { Ok(key) }
+}
+
+#[inline(always)]
+unsafe fn items<M: Machine>(
+    kernel: &mut Kernel<'_>,
+    list: &List,
+    mut at: *const u8,
+    end: *const u8,
+    row: usize,
+) -> Cursor {
+    let mut length = 0;
+    // SAFETY: by the module's two rules. Each turn ends with the item's own check of the cursor.
+    unsafe {
+        while let bits @ 1.. = zigzag::<M>(&mut at, u64::MAX)? {
+            let count = unzigzag(bits).unsigned_abs();
+            if bits & 1 == 1 {
+                unlikely();
+                zigzag::<M>(&mut at, u64::MAX)?;
+            }
+            if list.empty_weight == 0 {
+                take(&mut { at }, end, count)?;
+            } else {
+                let total = &mut kernel.runs[kernel.current].empty_items;
+                *total = total.saturating_add(count.saturating_mul(list.empty_weight));
+                if *total > kernel.columns.options.max_empty_items as u64 {
+                    return Err(Stop);
+                }
+            }
+            let mut first = 0;
+            if let Some((_, scope)) = list.target {
+                let fill = &mut kernel.columns.scopes[scope as usize];
+                let needed = fill.used.saturating_add(count as usize);
+                first = std::mem::replace(&mut fill.used, needed);
+                if needed > fill.ready {
+                    kernel.columns.make_ready(scope, needed).map_err(|refusal| kernel.refuse(refusal))?;
+                }
+                length += count as u32;
+            }
+            at = M::one(kernel, &list.item, at, end, first, count as usize)?;
+        }
+        if let Some((lengths, _)) = list.target {
+            kernel.origin::<u32>(lengths).wrapping_add(row).write(length);
+        }
+    }
+    Ok(at)
+}
+
+#[inline(never)]
+unsafe fn rare<M: Machine>(
+    kernel: &mut Kernel<'_>,
+    op: &Rare,
+    mut at: *const u8,
+    end: *const u8,
+    row: usize,
+) -> Cursor {
+    // SAFETY: by the module's two rules. A default was encoded by us, and is padded.
+    unsafe {
+        match *op {
+            Rare::ToFloat { from, to, values } => {
+                let (float, double) = match from {
+                    Number::Float => (0.0, f32::from_bits(little_endian::<4>(&mut at, u64::MAX) as u32).into()),
+                    Number::Int => int::<Portable>(&mut at, u64::MAX).map(|whole| (whole as f32, whole.into()))?,
+                    _ => {
+                        zigzag::<Portable>(&mut at, u64::MAX).map(unzigzag).map(|whole| (whole as f32, whole as f64))?
+                    }
+                };
+                match to {
+                    Number::Float => kernel.origin::<f32>(values).wrapping_add(row).write(float),
+                    _ => kernel.origin::<f64>(values).wrapping_add(row).write(double),
+                }
+            }
+            Rare::Default { ref encoded, length, ref ops } => {
+                let empty_items = std::mem::take(&mut kernel.runs[kernel.current].empty_items);
+                M::one(kernel, ops, encoded.as_ptr(), encoded.as_ptr().add(length), row, 1)?;
+                kernel.runs[kernel.current].empty_items = empty_items;
+            }
+            Rare::Json { node, spans, depth } => {
+                let length = walk(kernel, at, end, depth, |walker, input| walker.value(node, input, &mut ()))?;
+                if length > MAX_OFFSET {
+                    return Err(kernel.refuse(past_offsets()));
+                }
+                let span = Span { start: at, length: length as u32, mark: node.0 + 1 };
+                kernel.origin::<Span>(spans).wrapping_add(row).write(span);
+                at = at.add(length);
+            }
+            Rare::Skip { writer, depth } => {
+                at = at.add(walk(kernel, at, end, depth, |walker, input| walker.skip(writer, input))?);
+            }
+            Rare::Fail => return Err(Stop),
+        }
+    }
+    Ok(at)
+}
+
+/// Lets the walker read one value, and returns its length.
+unsafe fn walk(
+    kernel: &mut Kernel<'_>,
+    at: *const u8,
+    end: *const u8,
+    depth: usize,
+    read: impl FnOnce(&mut Walker<'_>, &mut Input<'_>) -> crate::Result<()>,
+) -> Result<usize, Stop> {
+    let available = end.addr().checked_sub(at.addr()).ok_or(Stop)?;
+    // SAFETY: the cursor is inside its block, which ends at `end`.
+    let mut input = Input(unsafe { std::slice::from_raw_parts(at, available) });
+    kernel.walker.resume(depth, kernel.runs[kernel.current].empty_items);
+    read(&mut kernel.walker, &mut input).map_err(|error| kernel.refuse(error))?;
+    kernel.runs[kernel.current].empty_items = kernel.walker.empty_items;
+    Ok(available - input.0.len())
+}

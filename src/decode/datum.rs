@@ -1,0 +1,111 @@
+//! A record as a read-only tree that borrows its bytes and its schema.
+
+use super::input::Input;
+use super::{Decoder, too_expansive};
+use crate::error::Result;
+use crate::options::Values;
+use crate::schema::{Kind, Schema, Type, TypeId};
+use crate::stack;
+
+pub(crate) struct Datum<'a> {
+    /// Never a union: a union's value has its branch's type.
+    pub(crate) type_: &'a Type,
+    /// Which branch of a union this is.
+    pub(crate) branch: Option<u32>,
+    /// The field's name or the map's key.
+    pub(crate) key: &'a str,
+    pub(crate) content: Content<'a>,
+}
+
+pub(crate) enum Content<'a> {
+    Null,
+    Boolean(bool),
+    Whole(i64),
+    Float(f32),
+    Double(f64),
+    Bytes(&'a [u8]),
+    Text(&'a str),
+    Symbol(u32, &'a str),
+    Children(Vec<Datum<'a>>),
+}
+
+impl<'a> Datum<'a> {
+    /// `bytes` are a checked record in the reader's schema.
+    pub(crate) fn read(decoder: &'a Decoder, bytes: &'a [u8]) -> Result<Self> {
+        let (schema, options) = (&*decoder.plan.reader, &*decoder.options);
+        let allowed = (options.max_expansion_bytes / size_of::<Self>()) as u64;
+        Builder { schema, options, input: Input(bytes), allowed }.datum(schema.root, "", 0)
+    }
+}
+
+impl Drop for Datum<'_> {
+    fn drop(&mut self) {
+        if let Content::Children(children) = &mut self.content {
+            stack::guarded(|| children.clear());
+        }
+    }
+}
+
+struct Builder<'a> {
+    schema: &'a Schema,
+    options: &'a Values,
+    input: Input<'a>,
+    /// How many more values the tree may get.
+    allowed: u64,
+}
+
+impl<'a> Builder<'a> {
+    fn datum(&mut self, id: TypeId, key: &'a str, depth: usize) -> Result<Datum<'a>> {
+        let type_ = &self.schema[id];
+        let content = match &type_.kind {
+            Kind::Null => Content::Null,
+            Kind::Boolean => Content::Boolean(self.input.boolean()?),
+            Kind::Int | Kind::Long => Content::Whole(self.input.long()?),
+            Kind::Float => Content::Float(f32::from_le_bytes(self.input.array()?)),
+            Kind::Double => Content::Double(f64::from_le_bytes(self.input.array()?)),
+            Kind::Bytes => Content::Bytes(self.input.bytes()?),
+            Kind::String => Content::Text(self.input.text()?),
+            Kind::Fixed { size, .. } => Content::Bytes(self.input.take(*size)?),
+            Kind::Enum { symbols, .. } => {
+                let (index, symbol) = self.input.choice(symbols, "enum symbol")?;
+                Content::Symbol(index as u32, symbol)
+            }
+            Kind::Union(branches) => {
+                let (index, &branch) = self.input.choice(branches, "union branch")?;
+                let mut datum = self.datum(branch, key, depth)?;
+                datum.branch = Some(index as u32);
+                return Ok(datum);
+            }
+            kind => Content::Children(stack::guarded_at(depth + 1, || self.children(kind, depth + 1))?),
+        };
+        Ok(Datum { type_, branch: None, key, content })
+    }
+
+    fn children(&mut self, kind: &'a Kind, depth: usize) -> Result<Vec<Datum<'a>>> {
+        let mut children = Vec::new();
+        match kind {
+            Kind::Record(record) => {
+                self.make_room(&mut children, record.fields.len() as u64)?;
+                for field in &record.fields {
+                    children.push(self.datum(field.type_id, &field.name, depth)?);
+                }
+            }
+            &Kind::Array(id) | &Kind::Map(id) => {
+                while let count @ 1.. = self.input.item_count()? {
+                    self.make_room(&mut children, count)?;
+                    for _ in 0..count {
+                        let key = if matches!(kind, Kind::Map(_)) { self.input.text()? } else { "" };
+                        children.push(self.datum(id, key, depth)?);
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(children)
+    }
+
+    fn make_room(&mut self, children: &mut Vec<Datum<'a>>, count: u64) -> Result<()> {
+        self.allowed = self.allowed.checked_sub(count).ok_or_else(|| too_expansive(self.options))?;
+        children.try_reserve(count as usize).map_err(|_| too_expansive(self.options))
+    }
+}

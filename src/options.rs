@@ -1,0 +1,193 @@
+//! Options: string pairs, defined once for every language and the command line.
+
+use std::collections::BTreeMap;
+
+use crate::error::{Error, Result};
+
+/// How a source is read, as string pairs.
+///
+/// ```
+/// let options = rangeio::Options::new().with("columns", "fare,tip")?.with("batch_bytes", "8MiB")?;
+/// assert!(options.with("colums", "fare").is_err());
+/// # Ok::<(), rangeio::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    given: BTreeMap<String, String>,
+    values: Values,
+}
+
+/// The description of one option, for programs that offer them all.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct OptionInfo {
+    /// The key to pass to [`Options::set`].
+    pub key: &'static str,
+    /// The form of its value: `true|false`, `BYTES`, `N`, ...
+    pub value: &'static str,
+    /// What it does, and its default.
+    pub help: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum EmptyMatch {
+    Disallow,
+    Allow,
+    AllowIfWildcard,
+}
+
+macro_rules! options {
+    ($($key:ident: $type:ty = $default:expr, $parse:expr, $value:literal, $help:literal;)*) => {
+        /// Every option, parsed.
+        #[derive(Clone, Debug)]
+        pub(crate) struct Values {
+            $(pub(crate) $key: $type,)*
+        }
+
+        impl Default for Values {
+            fn default() -> Self {
+                Self { $($key: $default,)* }
+            }
+        }
+
+        impl Values {
+            fn set(&mut self, key: &str, value: &str) -> Result<()> {
+                let refusal = |form: &str| Error::argument(format!("option {key}: expected {form}, not {value:?}"));
+                match key {
+                    $(stringify!($key) => self.$key = $parse(value).ok_or_else(|| refusal(describe($value)))?,)*
+                    _ => {
+                        let keys = [$(stringify!($key)),*].join(", ");
+                        return Err(Error::argument(format!("unknown option {key:?}; the options are {keys}")));
+                    }
+                }
+                Ok(())
+            }
+        }
+
+        const ALL: &[OptionInfo] = &[$(OptionInfo { key: stringify!($key), value: $value, help: $help },)*];
+    };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LogicalTypes {
+    Convert,
+    Ignore,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum OnDamage {
+    Fail,
+    Skip,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum InvalidUtf8 {
+    Fail,
+    Replace,
+}
+
+options! {
+    schema: Option<String> = None, text, "JSON", "Reader schema [default: each file's own]";
+    columns: Option<String> = None, text, "NAMES",
+        "Columns to read, comma-separated and dotted for nested fields [default: all]";
+    position_columns: bool = false, boolean, "true|false", "Add _file, _block_offset and _record_index";
+    logical_types: LogicalTypes = LogicalTypes::Convert,
+        one_of([("convert", LogicalTypes::Convert), ("ignore", LogicalTypes::Ignore)]), "convert|ignore",
+        "Convert logical types, or read their base types [default: convert]";
+    merge_schemas: bool = false, boolean, "true|false", "Read with the union of all files' schemas";
+    min_bundle_size: u64 = 128_000, size, "BYTES", "Smallest static split [default: 128000]";
+    empty_match: EmptyMatch = EmptyMatch::Disallow,
+        one_of([
+            ("disallow", EmptyMatch::Disallow),
+            ("allow", EmptyMatch::Allow),
+            ("allow_if_wildcard", EmptyMatch::AllowIfWildcard),
+        ]),
+        "disallow|allow|allow_if_wildcard", "Whether a location may match no file [default: disallow]";
+    threads: Option<usize> = None, |value| count(value).map(Some), "N",
+        "Threads that decode in a scan; 1 starts none [default: available cores]";
+    batch_rows: usize = 65_536, count, "N", "Most rows in a batch [default: 65536]";
+    batch_bytes: usize = 4 << 20, positive_size, "SIZE", "Most bytes in a batch of several rows [default: 4MiB]";
+    on_damage: OnDamage = OnDamage::Fail, one_of([("fail", OnDamage::Fail), ("skip", OnDamage::Skip)]), "fail|skip",
+        "Stop at a damaged block, or skip it and report the bytes lost [default: fail]";
+    invalid_utf8: InvalidUtf8 = InvalidUtf8::Fail,
+        one_of([("fail", InvalidUtf8::Fail), ("replace", InvalidUtf8::Replace)]), "fail|replace",
+        "Treat a string that is not UTF-8 as damage, or mend it with U+FFFD [default: fail]";
+    max_block_bytes: usize = 1 << 30, positive_size, "SIZE", "Largest block, stored or inflated [default: 1GiB]";
+    max_header_bytes: usize = 64 << 20, positive_size, "SIZE", "Largest header or schema [default: 64MiB]";
+    max_depth: usize = 4_000, count, "N", "Deepest nesting of records, arrays and maps in data [default: 4000]";
+    max_schema_depth: usize = 400, count, "N", "Deepest nesting in a schema [default: 400]";
+    max_schema_nodes: usize = 500_000, count, "N", "Most types that a schema may unfold into [default: 500000]";
+    max_empty_items: usize = 10_000_000, count, "N",
+        "Most values in a block that take no bytes [default: 10000000]";
+    max_decimal_digits: usize = 200_000, count, "N", "Longest decimal printed as text [default: 200000]";
+    max_expansion_bytes: usize = 1 << 30, positive_size, "SIZE",
+        "Most that decoding may add to one record's size [default: 1GiB]";
+    max_memory_bytes: usize = usize::try_from(8u64 << 30).unwrap_or(usize::MAX), positive_size, "SIZE",
+        "Most memory for the buffers of one reader or scan [default: 8GiB]";
+}
+
+fn describe(form: &'static str) -> &'static str {
+    match form {
+        "N" => "a whole number above 0",
+        "BYTES" => "a size such as 65536 or 64MiB",
+        "SIZE" => "a size above 0, such as 65536 or 64MiB",
+        choices => choices,
+    }
+}
+
+fn text(value: &str) -> Option<Option<String>> {
+    Some(Some(value.to_owned()))
+}
+
+fn boolean(value: &str) -> Option<bool> {
+    one_of([("true", true), ("false", false)])(value)
+}
+
+fn one_of<T, const N: usize>(choices: [(&'static str, T); N]) -> impl FnOnce(&str) -> Option<T> {
+    move |value| choices.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(value.trim())).map(|found| found.1)
+}
+
+fn count(value: &str) -> Option<usize> {
+    value.trim().parse().ok().filter(|&count| count > 0)
+}
+
+fn size(value: &str) -> Option<u64> {
+    parse_size::parse_size(value.trim()).ok()
+}
+
+fn positive_size(value: &str) -> Option<usize> {
+    size(value).filter(|&size| size > 0).map(|size| usize::try_from(size).unwrap_or(usize::MAX))
+}
+
+impl Options {
+    /// Every option at its default.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Describes every option.
+    pub fn all() -> &'static [OptionInfo] {
+        ALL
+    }
+
+    /// Sets one option. An unknown key or a bad value is an error that names it.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        self.values.set(key, value)?;
+        self.given.insert(key.to_owned(), value.to_owned());
+        Ok(())
+    }
+
+    /// [`Options::set`], for chaining.
+    pub fn with(mut self, key: &str, value: &str) -> Result<Self> {
+        self.set(key, value)?;
+        Ok(self)
+    }
+
+    pub(crate) fn given(&self) -> &BTreeMap<String, String> {
+        &self.given
+    }
+
+    pub(crate) fn values(&self) -> &Values {
+        &self.values
+    }
+}

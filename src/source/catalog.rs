@@ -1,0 +1,123 @@
+//! Chooses the reader schema, and keeps a decoder for each writer schema met.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex};
+
+use super::{Source, lock};
+use crate::decode::Decoder;
+use crate::error::Result;
+use crate::options::Values;
+use crate::schema::{Origin, Schema, Selection, merge, resolve};
+
+/// A long-lived source may meet any number of schemas.
+const MAX_DECODERS: usize = 64;
+
+pub(super) struct Catalog {
+    /// The reader schema before and after `columns`. `None` reads each file by its own.
+    reader: Option<[Arc<Schema>; 2]>,
+    origin: Origin,
+    selection: Option<Selection>,
+    options: Arc<Values>,
+    decoders: Mutex<HashMap<String, Arc<Decoder>>>,
+}
+
+impl Catalog {
+    pub(super) fn new(schema: Option<Schema>, origin: Origin, options: &Arc<Values>) -> Result<Arc<Self>> {
+        let selection = options.columns.as_deref().map(Selection::parse).transpose()?;
+        let mut catalog =
+            Self { reader: None, origin, selection, options: options.clone(), decoders: Mutex::default() };
+        if let Some(full) = schema.map(Arc::new) {
+            catalog.reader = Some([full.clone(), catalog.select(full)?]);
+        }
+        Ok(Arc::new(catalog))
+    }
+
+    pub(super) fn from_text(text: &str, origin: Origin, options: &Arc<Values>) -> Result<Arc<Self>> {
+        Self::new(Some(Schema::parse(text, options)?), origin, options)
+    }
+
+    fn select(&self, schema: Arc<Schema>) -> Result<Arc<Schema>> {
+        match &self.selection {
+            Some(selection) => selection.apply(&schema, &self.options).map(Arc::new),
+            None => Ok(schema),
+        }
+    }
+
+    pub(super) fn full(&self) -> Option<&Schema> {
+        self.reader.as_ref().map(|[full, _]| &**full)
+    }
+
+    pub(super) fn selected(&self) -> Option<&Schema> {
+        self.reader.as_ref().map(|[_, selected]| &**selected)
+    }
+
+    pub(super) fn decoder(&self, writer_text: &str) -> Result<Arc<Decoder>> {
+        if let Some(decoder) = lock(&self.decoders).get(writer_text) {
+            return Ok(decoder.clone());
+        }
+        let writer = Arc::new(Schema::parse(writer_text, &self.options)?);
+        let reader = match &self.reader {
+            Some([_, selected]) => selected.clone(),
+            None => self.select(writer.clone())?,
+        };
+        let decoder =
+            Arc::new(Decoder::new(resolve(writer, reader, self.origin, &self.options)?, self.options.clone()));
+        let mut decoders = lock(&self.decoders);
+        if decoders.len() == MAX_DECODERS {
+            decoders.clear();
+        }
+        Ok(decoders.entry(writer_text.to_owned()).or_insert(decoder).clone())
+    }
+}
+
+impl Source {
+    pub(super) fn catalog(&self) -> &Arc<Catalog> {
+        self.pinned.as_ref().unwrap_or(&self.context.catalog)
+    }
+
+    /// The same source with its schema fixed, so that all its pieces give the same columns wherever they are read.
+    ///
+    /// That schema is the first file's or, with `merge_schemas`, that of all files together.
+    pub fn pin_schema(&self) -> Result<Self> {
+        if self.catalog().reader.is_some() {
+            return Ok(self.clone());
+        }
+        let pinned = self.listing.common.get_or_try_init(|| self.common_catalog())?;
+        Ok(Self { pinned: pinned.clone(), ..self.clone() })
+    }
+
+    /// The source as record outputs read it: by each file's own schema, unless they are to be merged.
+    pub(super) fn for_records(&self) -> Result<Self> {
+        if self.options().merge_schemas { self.for_batches() } else { Ok(self.clone()) }
+    }
+
+    /// The source as Arrow outputs read it: by one schema. One file has that already.
+    pub(super) fn for_batches(&self) -> Result<Self> {
+        if self.files()?.len() == 1 { Ok(self.clone()) } else { self.pin_schema() }
+    }
+
+    fn common_catalog(&self) -> Result<Option<Arc<Catalog>>> {
+        let options = self.options();
+        let mut common: Option<(Schema, &str)> = None;
+        let mut seen = HashSet::new();
+        for file in self.files()? {
+            let header = match self.header_of(file) {
+                Err(error) if self.passes_over(file, &error) => continue,
+                header => header?,
+            };
+            if seen.insert(header.schema().to_owned()) {
+                let merged = Schema::parse(header.schema(), options).and_then(|schema| match &common {
+                    Some((earlier, _)) => merge(earlier, &schema, options),
+                    None => Ok(schema),
+                });
+                common = Some((merged.map_err(|error| error.in_file(&file.path))?, &file.path));
+            }
+            if !options.merge_schemas {
+                break;
+            }
+        }
+        let Some((schema, path)) = common else { return Ok(None) };
+        let catalog = Catalog::new(Some(schema), Origin::Files, options);
+        catalog.map(Some).map_err(|error| if seen.len() == 1 { error.in_file(path) } else { error })
+    }
+}

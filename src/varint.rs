@@ -1,0 +1,40 @@
+//! Avro's zigzag integers of variable length.
+
+pub(crate) const MAX_BYTES: usize = 10;
+
+/// Why bytes do not start with an integer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Invalid {
+    CutOff,
+    TooLong,
+}
+
+/// The integer at the start of `bytes`, and its length.
+#[inline]
+pub(crate) fn read(bytes: &[u8]) -> Result<(i64, usize), Invalid> {
+    let mut bits = 0u64;
+    for index in 0..MAX_BYTES {
+        let byte = *bytes.get(index).ok_or(Invalid::CutOff)?;
+        bits |= u64::from(byte & 0x7f) << (7 * index);
+        if byte < 0x80 {
+            let overflows = index == MAX_BYTES - 1 && byte > 1;
+            return if overflows { Err(Invalid::TooLong) } else { Ok((unzigzag(bits), index + 1)) };
+        }
+    }
+    Err(Invalid::TooLong)
+}
+
+#[inline(always)]
+pub(crate) fn unzigzag(bits: u64) -> i64 {
+    (bits >> 1) as i64 ^ -((bits & 1) as i64)
+}
+
+#[inline]
+pub(crate) fn write(value: i64, out: &mut Vec<u8>) {
+    let mut bits = ((value << 1) ^ (value >> 63)) as u64;
+    while bits >= 0x80 {
+        out.push(bits as u8 | 0x80);
+        bits >>= 7;
+    }
+    out.push(bits as u8);
+}
