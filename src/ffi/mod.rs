@@ -1,1 +1,43 @@
+//! The C API, a file per handle. The doc comments of the exported items become `include/rangeio.h`.
+//!
+//! Pointers arrive as `Option`s of references and boxes, which have the same ABI, so null is handled in safe
+//! code. What remains trusted is the header's contract: a pointer that is not null is live.
 
+mod arrow;
+mod call;
+mod damage;
+mod error;
+mod header;
+mod options;
+mod progress;
+mod reader;
+mod record;
+mod scan;
+mod source;
+mod source_new;
+mod storage;
+mod text;
+mod value;
+
+use std::ffi::c_char;
+
+/// The version of the binary interface that this header describes. It is also the number in the SONAME.
+pub const RANGEIO_ABI_VERSION: u32 = 1;
+
+/// The library's release, such as "0.1.0". The text is static.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
+/// The RANGEIO_ABI_VERSION that the library was built with.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_abi_version() -> u32 {
+    RANGEIO_ABI_VERSION
+}
+
+/// What this build can read, as comma-separated words. The text is static.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_features() -> *const c_char {
+    c"deflate,snappy,zstandard,bzip2,xz".as_ptr()
+}

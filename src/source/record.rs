@@ -84,12 +84,19 @@ impl Reader {
                 state.schema_number += 1;
             }
         }
-        let (first, count) = (state.taken, most.min(state.count - state.taken));
+        let count = most.min(state.count - state.taken);
         state.taken += count;
         state.total_taken += count as u64;
         self.claimer.control.shared.records_taken.store(state.total_taken, Relaxed);
-        let bytes = state.output.record(first).start..state.output.record(first + count - 1).end;
-        Ok(Some(RecordBlock {
+        self.last_taken(count).map(Some)
+    }
+
+    /// The last `count` records that were handed over.
+    fn last_taken(&self, count: usize) -> Result<RecordBlock<'_>> {
+        let Mode::Records(state) = &self.mode else { return Err(mixed_outputs()) };
+        let first = state.taken - count;
+        let bytes = state.output.record(first).start..state.output.record(state.taken - 1).end;
+        Ok(RecordBlock {
             data: &state.output.data(self.claimer.feed.buffer())[bytes],
             count,
             position: Position {
@@ -100,7 +107,12 @@ impl Reader {
             decoder: state.decoder.as_ref().ok_or_else(|| Error::internal("records without a decoder"))?,
             state,
             budget: &self.budget,
-        }))
+        })
+    }
+
+    /// What the last call gave again, if that was a [`Reader::next_record`] that succeeded.
+    pub(crate) fn current_record(&self) -> Result<Record<'_>> {
+        self.last_taken(1).map(Record)
     }
 }
 

@@ -1,0 +1,68 @@
+//! How a command ends, and the exit status for it.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+pub(crate) enum Outcome {
+    Done,
+    DamageSkipped,
+}
+
+pub(crate) enum Failure {
+    Failed(String),
+    Usage(String),
+    /// Whoever reads our output has seen enough.
+    PipeClosed,
+}
+
+impl From<rangeio::Error> for Failure {
+    fn from(error: rangeio::Error) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self::PipeClosed,
+            _ => Self::Failed(format!("cannot write the output: {error}")),
+        }
+    }
+}
+
+impl From<arrow_schema::ArrowError> for Failure {
+    fn from(error: arrow_schema::ArrowError) -> Self {
+        match error {
+            arrow_schema::ArrowError::IoError(_, error) => error.into(),
+            other => Self::Failed(format!("cannot write the output: {other}")),
+        }
+    }
+}
+
+impl From<parquet::errors::ParquetError> for Failure {
+    fn from(error: parquet::errors::ParquetError) -> Self {
+        let cause = std::error::Error::source(&error).and_then(|cause| cause.downcast_ref::<io::Error>());
+        match cause.map(io::Error::kind) {
+            Some(io::ErrorKind::BrokenPipe) => Self::PipeClosed,
+            _ => Self::Failed(format!("cannot write Parquet: {error}")),
+        }
+    }
+}
+
+/// Unlike `eprintln!`, this does not panic when standard error is closed.
+pub(crate) fn tell(message: impl Display) {
+    _ = writeln!(io::stderr(), "rangeio: {message}");
+}
+
+pub(crate) fn exit_code(ending: Result<Outcome, Failure>) -> ExitCode {
+    if let Err(Failure::Failed(message) | Failure::Usage(message)) = &ending {
+        tell(message);
+    }
+    ExitCode::from(match ending {
+        Ok(Outcome::Done) | Err(Failure::PipeClosed) => 0,
+        Err(Failure::Failed(_)) => 1,
+        Err(Failure::Usage(_)) => 2,
+        Ok(Outcome::DamageSkipped) => 3,
+    })
+}

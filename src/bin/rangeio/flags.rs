@@ -1,0 +1,125 @@
+//! The arguments that commands share: every option as a flag, and the files to read.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
+use rangeio::{OptionInfo, Options, Source, UNBOUNDED};
+
+use crate::failure::Failure;
+
+/// The options that were given, in the library's own keys.
+#[derive(Default)]
+pub(crate) struct Flags(Vec<(&'static str, String)>);
+
+fn flag(option: &OptionInfo) -> Arg {
+    let flag = Arg::new(option.key).long(option.key.replace('_', "-")).help_heading("Reading").help(option.help);
+    match (option.key, option.value) {
+        ("schema", _) => flag.value_name("FILE"),
+        (_, "true|false") => flag.num_args(0..=1).require_equals(true).default_missing_value("true").value_name(option.value),
+        _ => flag.value_name(option.value),
+    }
+}
+
+impl Args for Flags {
+    fn augment_args(command: Command) -> Command {
+        command.args(Options::all().iter().map(flag))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for Flags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = |option: &OptionInfo| Some((option.key, matches.get_one::<String>(option.key)?.clone()));
+        Ok(Self(Options::all().iter().filter_map(given).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
+    }
+}
+
+impl Flags {
+    pub(crate) fn get(&self, key: &str) -> Option<&str> {
+        self.0.iter().find(|given| given.0 == key).map(|given| given.1.as_str())
+    }
+
+    /// Sets an option unless it was given.
+    pub(crate) fn or(mut self, key: &'static str, value: impl ToString) -> Self {
+        if self.get(key).is_none() {
+            self.0.push((key, value.to_string()));
+        }
+        self
+    }
+
+    fn options(&self) -> Result<Options, Failure> {
+        self.0.iter().try_fold(Options::new(), |options, (key, value)| {
+            let value = if *key == "schema" { &read_schema(value)? } else { value };
+            options.with(key, value).map_err(|error| Failure::Usage(error.to_string()))
+        })
+    }
+
+    pub(crate) fn source(&self, locations: &[PathBuf], range: Option<Range<u64>>) -> Result<Source, Failure> {
+        let options = self.options()?;
+        let made = match (locations.iter().any(|location| location == Path::new("-")), locations.len()) {
+            (true, 1) => Source::from_stream("standard input", std::io::stdin(), &options),
+            (true, _) => return Err(Failure::Usage("standard input (-) must be the only source".into())),
+            (false, _) => Source::from_locations(locations, &options),
+        };
+        // Nothing but the schema has been read yet.
+        let source = made.map_err(|error| match (error.kind(), self.get("schema")) {
+            (rangeio::ErrorKind::InvalidSchema, Some(path)) => Failure::Failed(format!("{path}: {error}")),
+            _ => error.into(),
+        })?;
+        Ok(range.map_or(Ok(source.clone()), |range| source.with_range(range))?)
+    }
+}
+
+fn read_schema(path: &str) -> Result<String, Failure> {
+    let refusal = |cause: &dyn std::fmt::Display| Failure::Failed(format!("cannot read the schema file {path}: {cause}"));
+    let bytes = std::fs::read(path).map_err(|error| refusal(&error))?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        (_, encoding, true) => Err(refusal(&format_args!("it is not {} text; save it as UTF-8", encoding.name()))),
+    }
+}
+
+/// Files to read, or a range of one.
+#[derive(Args)]
+pub(crate) struct Input {
+    /// Files, folders or globs; - for standard input
+    #[arg(required = true, value_name = "SOURCE")]
+    pub(crate) locations: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) part: Part,
+}
+
+#[derive(Args)]
+pub(crate) struct Part {
+    /// Only the blocks that start in this byte range of one file; either side may be left out
+    #[arg(long, value_name = "START:END", value_parser = parse_range)]
+    pub(crate) range: Option<Range<u64>>,
+}
+
+impl Input {
+    pub(crate) fn source(&self, flags: &Flags) -> Result<Source, Failure> {
+        flags.source(&self.locations, self.part.range.clone())
+    }
+}
+
+pub(crate) fn parse_size(text: &str) -> Result<u64, String> {
+    parse_size::parse_size(text.trim()).map_err(|_| format!("{text:?} is not a size such as 65536 or 64MiB"))
+}
+
+fn parse_range(text: &str) -> Result<Range<u64>, String> {
+    let (start, end) = text.split_once(':').ok_or("expected START:END, such as 0:64MiB")?;
+    let side = |text: &str, default: u64| if text.is_empty() { Ok(default) } else { parse_size(text) };
+    match (side(start, 0)?, side(end, UNBOUNDED)?) {
+        (start, end) if start > end => Err("the range starts after its end".into()),
+        (start, end) => Ok(start..end),
+    }
+}

@@ -1,0 +1,75 @@
+//! Where data goes: standard output, or a file that appears only once it is whole.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use rangeio::Source;
+use tempfile::TempPath;
+
+use crate::failure::Failure;
+
+pub(crate) struct Output {
+    pub(crate) writer: BufWriter<File>,
+    /// The draft, which is removed on drop, and what it becomes.
+    rename: Option<(TempPath, PathBuf)>,
+}
+
+impl Output {
+    pub(crate) fn standard() -> Result<Self, Failure> {
+        // `Stdout` would search every batch for its last line break.
+        Ok(Self::direct(io::stdout().as_fd().try_clone_to_owned()?.into()))
+    }
+
+    fn direct(file: File) -> Self {
+        Self { writer: BufWriter::new(file), rename: None }
+    }
+
+    pub(crate) fn file(path: &Path, source: &Source) -> Result<Self, Failure> {
+        let existing = fs::metadata(path).ok();
+        if let Some(existing) = &existing {
+            let is_same = |input: fs::Metadata| (input.dev(), input.ino()) == (existing.dev(), existing.ino());
+            if source.files()?.iter().any(|file| fs::metadata(&file.path).is_ok_and(is_same)) {
+                return Err(Failure::Usage(format!("the output {} is also an input", path.display())));
+            }
+        }
+        Self::open(path, existing).map_err(|error| Failure::Failed(format!("cannot write {}: {error}", path.display())))
+    }
+
+    fn open(path: &Path, existing: Option<fs::Metadata>) -> io::Result<Self> {
+        let (target, mode) = match existing {
+            Some(existing) if !existing.is_file() => return Ok(Self::direct(File::create(path)?)),
+            Some(existing) => (fs::canonicalize(path)?, existing.mode()),
+            None => (std::path::absolute(path)?, 0o666),
+        };
+        let mut draft = tempfile::Builder::new();
+        draft.prefix(".rangeio-").permissions(fs::Permissions::from_mode(mode));
+        let (file, draft) = draft.tempfile_in(target.parent().unwrap_or(&target))?.into_parts();
+        Ok(Self { writer: BufWriter::new(file), rename: Some((draft, target)) })
+    }
+
+    pub(crate) fn is_terminal(&self) -> bool {
+        self.writer.get_ref().is_terminal()
+    }
+
+    pub(crate) fn line(&mut self, line: impl std::fmt::Display) -> io::Result<()> {
+        writeln!(self.writer, "{line}")
+    }
+
+    pub(crate) fn finish(mut self) -> Result<(), Failure> {
+        self.writer.flush()?;
+        if let Some((draft, target)) = self.rename {
+            self.writer.get_ref().sync_data()?;
+            draft.persist(target).map_err(io::Error::from)?;
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn print_line(line: impl std::fmt::Display) -> Result<(), Failure> {
+    let mut output = Output::standard()?;
+    output.line(line)?;
+    output.finish()
+}

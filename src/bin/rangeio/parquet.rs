@@ -1,0 +1,94 @@
+//! Writes batches as Parquet, in types that Parquet has and its readers open.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Int32Type, Int64Type, IntervalMonthDayNanoType};
+use arrow_array::{Array, ArrayRef, BinaryArray, BooleanArray, ListArray, MapArray, RecordBatch, StructArray};
+use arrow_buffer::{Buffer, OffsetBuffer};
+use arrow_schema::{ArrowError, DataType, Field, FieldRef, Fields, Schema};
+use parquet::arrow::ArrowWriter;
+use parquet::basic::Compression;
+use parquet::file::properties::WriterProperties;
+
+use crate::failure::Failure;
+
+/// A row group is held in memory until it is written.
+const ROW_GROUP_BYTES: usize = 128 << 20;
+
+pub(crate) struct ParquetWriter<W: Write + Send>(ArrowWriter<W>);
+
+impl<W: Write + Send> ParquetWriter<W> {
+    pub(crate) fn new(output: W, schema: &Schema) -> Result<Self, Failure> {
+        if schema.fields().is_empty() {
+            return Err(Failure::Failed("Parquet cannot hold rows that have no columns".into()));
+        }
+        let schema = storable_batch(&RecordBatch::new_empty(Arc::new(schema.clone())))?.schema();
+        let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+        Ok(Self(ArrowWriter::try_new(output, schema, Some(properties))?))
+    }
+
+    pub(crate) fn write(&mut self, batch: &RecordBatch) -> Result<(), Failure> {
+        self.0.write(&storable_batch(batch)?)?;
+        if self.0.memory_size() > ROW_GROUP_BYTES {
+            self.0.flush()?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn close(self) -> Result<(), Failure> {
+        Ok(self.0.close().map(drop)?)
+    }
+}
+
+fn storable_batch(batch: &RecordBatch) -> Result<RecordBatch, ArrowError> {
+    Ok(storable_struct(&batch.clone().into())?.into())
+}
+
+fn storable_struct(array: &StructArray) -> Result<StructArray, ArrowError> {
+    let children = array.fields().iter().zip(array.columns()).map(|(field, column)| storable_field(field, column));
+    let (fields, columns): (Vec<FieldRef>, _) = children.collect::<Result<_, _>>()?;
+    StructArray::try_new(fields.into(), columns, array.nulls().cloned())
+}
+
+fn storable_field(field: &Field, array: &ArrayRef) -> Result<(FieldRef, ArrayRef), ArrowError> {
+    let array = storable(array)?;
+    let mut field = field.clone().with_data_type(array.data_type().clone());
+    if let Some(id) = field.metadata().get("field-id").filter(|id| id.parse::<i32>().is_ok()).cloned() {
+        field.metadata_mut().insert(parquet::arrow::PARQUET_FIELD_ID_META_KEY.to_owned(), id);
+    }
+    Ok((Arc::new(field), array))
+}
+
+fn storable(array: &ArrayRef) -> Result<ArrayRef, ArrowError> {
+    let (rows, nulls) = (array.len(), array.nulls().cloned());
+    Ok(match array.data_type() {
+        DataType::Struct(fields) if fields.is_empty() => Arc::new(BooleanArray::new(vec![true; rows].into(), nulls)),
+        DataType::Struct(_) => Arc::new(storable_struct(array.as_struct())?),
+        DataType::FixedSizeBinary(0) => {
+            Arc::new(BinaryArray::try_new(OffsetBuffer::new_zeroed(rows), Buffer::default(), nulls)?)
+        }
+        DataType::Interval(_) => {
+            let durations = array.as_primitive::<IntervalMonthDayNanoType>();
+            let parts: [(&str, ArrayRef); 3] = [
+                ("months", Arc::new(durations.unary::<_, Int32Type>(|duration| duration.months))),
+                ("days", Arc::new(durations.unary::<_, Int32Type>(|duration| duration.days))),
+                ("milliseconds", Arc::new(durations.unary::<_, Int64Type>(|duration| duration.nanoseconds / 1_000_000))),
+            ];
+            let fields: Fields = parts.iter().map(|(name, part)| Field::new(*name, part.data_type().clone(), false)).collect();
+            Arc::new(StructArray::try_new(fields, parts.map(|part| part.1).into(), nulls)?)
+        }
+        DataType::List(item) => {
+            let list = array.as_list::<i32>();
+            let (item, items) = storable_field(item, list.values())?;
+            Arc::new(ListArray::try_new(item, list.offsets().clone(), items, nulls)?)
+        }
+        DataType::Map(entry, _) => {
+            let entries = storable_struct(array.as_map().entries())?;
+            let entry = Arc::new((**entry).clone().with_data_type(entries.data_type().clone()));
+            Arc::new(MapArray::try_new(entry, array.as_map().offsets().clone(), entries, nulls, false)?)
+        }
+        _ => array.clone(),
+    })
+}

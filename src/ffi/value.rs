@@ -1,0 +1,187 @@
+//! A record as a typed, read-only value.
+
+use std::mem::MaybeUninit;
+
+use super::call::{ErrorOut, produce, required};
+use super::error::Status;
+use super::text::{Bytes, Text};
+use crate::decode::{Content, Datum};
+use crate::error::{Error, Result};
+use crate::schema::{Kind, Logical};
+
+/// A record or a part of one, lent by its reader. Any threads may use it at once.
+///
+/// A union's value has its branch's type. Lookups give NULL for what is not there and accept NULL, so they
+/// can be chained and checked once, by the rangeio_value_as call at the end.
+#[repr(transparent)]
+pub struct ValueHandle<'a>(pub(super) Datum<'a>);
+
+/// One of the RANGEIO_TYPE constants.
+pub type ValueType = i32;
+/// The type of a NULL pointer.
+pub const RANGEIO_TYPE_ABSENT: ValueType = 0;
+pub const RANGEIO_TYPE_NULL: ValueType = 1;
+pub const RANGEIO_TYPE_BOOLEAN: ValueType = 2;
+pub const RANGEIO_TYPE_INT: ValueType = 3;
+pub const RANGEIO_TYPE_LONG: ValueType = 4;
+pub const RANGEIO_TYPE_FLOAT: ValueType = 5;
+pub const RANGEIO_TYPE_DOUBLE: ValueType = 6;
+pub const RANGEIO_TYPE_BYTES: ValueType = 7;
+pub const RANGEIO_TYPE_STRING: ValueType = 8;
+pub const RANGEIO_TYPE_FIXED: ValueType = 9;
+pub const RANGEIO_TYPE_ENUM: ValueType = 10;
+pub const RANGEIO_TYPE_ARRAY: ValueType = 11;
+pub const RANGEIO_TYPE_MAP: ValueType = 12;
+pub const RANGEIO_TYPE_RECORD: ValueType = 13;
+
+fn children<'a, 'b>(value: Option<&'b ValueHandle<'a>>) -> &'b [Datum<'a>] {
+    match value.map(|value| &value.0.content) {
+        Some(Content::Children(children)) => children,
+        _ => &[],
+    }
+}
+
+fn handle<'a, 'b>(datum: &'b Datum<'a>) -> &'b ValueHandle<'a> {
+    // SAFETY: the handle is a transparent wrapper.
+    unsafe { &*std::ptr::from_ref(datum).cast() }
+}
+
+fn read<T>(value: Option<&ValueHandle<'_>>, wanted: &str, take: impl FnOnce(&Content<'_>) -> Option<T>) -> Result<T> {
+    let datum = &required(value, "the value")?.0;
+    take(&datum.content).ok_or_else(|| {
+        Error::mismatch(format!("the value's type is {}, not {wanted}", datum.type_.kind.keyword())).in_field(datum.key)
+    })
+}
+
+/// The value's base type.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_value_type(value: Option<&ValueHandle<'_>>) -> ValueType {
+    match value.map(|value| &value.0.type_.kind) {
+        None | Some(Kind::Union(_)) => RANGEIO_TYPE_ABSENT,
+        Some(Kind::Null) => RANGEIO_TYPE_NULL,
+        Some(Kind::Boolean) => RANGEIO_TYPE_BOOLEAN,
+        Some(Kind::Int) => RANGEIO_TYPE_INT,
+        Some(Kind::Long) => RANGEIO_TYPE_LONG,
+        Some(Kind::Float) => RANGEIO_TYPE_FLOAT,
+        Some(Kind::Double) => RANGEIO_TYPE_DOUBLE,
+        Some(Kind::Bytes) => RANGEIO_TYPE_BYTES,
+        Some(Kind::String) => RANGEIO_TYPE_STRING,
+        Some(Kind::Fixed { .. }) => RANGEIO_TYPE_FIXED,
+        Some(Kind::Enum { .. }) => RANGEIO_TYPE_ENUM,
+        Some(Kind::Array(_)) => RANGEIO_TYPE_ARRAY,
+        Some(Kind::Map(_)) => RANGEIO_TYPE_MAP,
+        Some(Kind::Record(_)) => RANGEIO_TYPE_RECORD,
+    }
+}
+
+/// The full name of a record, enum or fixed type, or else a word such as "long".
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_value_type_name(value: Option<&ValueHandle<'_>>) -> Bytes {
+    Bytes::of(value.map_or("", |value| value.0.type_.label()))
+}
+
+/// The logical type, such as "timestamp-micros". It is empty if there is none.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_value_logical_type(value: Option<&ValueHandle<'_>>) -> Bytes {
+    Bytes::of(value.and_then(|value| value.0.type_.logical).map_or("", Logical::name))
+}
+
+/// A decimal's digits after the point, or else 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_value_scale(value: Option<&ValueHandle<'_>>) -> u32 {
+    match value.and_then(|value| value.0.type_.logical) {
+        Some(Logical::Decimal { scale, .. }) => scale,
+        _ => 0,
+    }
+}
+
+/// Which branch of its union the value is, or -1 outside a union.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_value_branch(value: Option<&ValueHandle<'_>>) -> i64 {
+    value.and_then(|value| value.0.branch).map_or(-1, i64::from)
+}
+
+/// The value's name in its record or its key in its map. Otherwise it is empty.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_value_key(value: Option<&ValueHandle<'_>>) -> Bytes {
+    Bytes::of(value.map_or("", |value| value.0.key))
+}
+
+/// The number of fields, items or entries of a record, array or map, or else 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_value_count(value: Option<&ValueHandle<'_>>) -> usize {
+    children(value).len()
+}
+
+/// The field, item or entry at `index`, or NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_value_at<'a, 'b>(value: Option<&'b ValueHandle<'a>>, index: usize) -> Option<&'b ValueHandle<'a>> {
+    children(value).get(index).map(handle)
+}
+
+/// The field or map entry called `key`, or NULL. Of equal keys in a map, the last counts.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_value_get<'a, 'b>(value: Option<&'b ValueHandle<'a>>, key: Text<'_>) -> Option<&'b ValueHandle<'a>> {
+    let (keyed, key) = (value.filter(|value| !matches!(value.0.type_.kind, Kind::Array(_))), key.raw()?.to_bytes());
+    children(keyed).iter().rfind(|child| child.key.as_bytes() == key).map(handle)
+}
+
+/// A boolean.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_value_as_boolean(
+    value: Option<&ValueHandle<'_>>,
+    boolean: Option<&mut MaybeUninit<bool>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    produce(boolean, error, || {
+        read(value, "boolean", |content| if let &Content::Boolean(boolean) = content { Some(boolean) } else { None })
+    })
+}
+
+/// An int, a long, or the index of an enum's symbol.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_value_as_long(
+    value: Option<&ValueHandle<'_>>,
+    number: Option<&mut MaybeUninit<i64>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    produce(number, error, || {
+        read(value, "int, long or enum", |content| match *content {
+            Content::Whole(number) => Some(number),
+            Content::Symbol(index, _) => Some(index.into()),
+            _ => None,
+        })
+    })
+}
+
+/// A float or a double.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_value_as_double(
+    value: Option<&ValueHandle<'_>>,
+    number: Option<&mut MaybeUninit<f64>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    produce(number, error, || {
+        read(value, "float or double", |content| match *content {
+            Content::Float(number) => Some(number.into()),
+            Content::Double(number) => Some(number),
+            _ => None,
+        })
+    })
+}
+
+/// Bytes, a fixed, or the UTF-8 of a string or an enum's symbol.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_value_as_bytes(
+    value: Option<&ValueHandle<'_>>,
+    bytes: Option<&mut MaybeUninit<Bytes>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    produce(bytes, error, || {
+        read(value, "bytes, fixed, string or enum", |content| match *content {
+            Content::Bytes(bytes) => Some(Bytes::of(bytes)),
+            Content::Text(text) | Content::Symbol(_, text) => Some(Bytes::of(text)),
+            _ => None,
+        })
+    })
+}
