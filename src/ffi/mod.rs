@@ -3,6 +3,9 @@
 //! Pointers arrive as `Option`s of references and boxes, which have the same ABI, so null is handled in safe
 //! code. What remains trusted is the header's contract: a pointer that is not null is live.
 
+// The types are public to C only.
+#![allow(private_interfaces)]
+
 mod arrow;
 mod call;
 mod damage;

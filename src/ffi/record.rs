@@ -84,7 +84,10 @@ pub extern "C" fn rangeio_reader_next_record(
     })
 }
 
-fn with_current<T>(reader: Option<&ReaderHandle>, work: impl FnOnce(Record<'_>, &mut Current) -> Result<T>) -> Result<T> {
+fn with_current<T>(
+    reader: Option<&ReaderHandle>,
+    work: impl FnOnce(Record<'_>, &mut Current) -> Result<T>,
+) -> Result<T> {
     match state_of(reader)?.parts() {
         (reader, Some(current)) => work(reader.current_record()?, current),
         _ => Err(Error::argument("there is no current record: call rangeio_reader_next_record first")),
@@ -105,7 +108,7 @@ pub extern "C" fn rangeio_reader_value(
                 empty => {
                     // SAFETY: it borrows heap memory of the reader, and `State` drops it before the reader changes.
                     let datum = unsafe { std::mem::transmute::<Datum<'_>, Datum<'static>>(record.datum()?) };
-                    empty.insert(Box::new(ValueHandle(datum)))
+                    empty.insert(Box::new(datum))
                 }
             };
             Ok(&raw const **value)

@@ -200,7 +200,9 @@ pub extern "C" fn rangeio_pieces_get(
     piece: Option<&mut MaybeUninit<Box<SourceHandle>>>,
     error: ErrorOut<'_>,
 ) -> Status {
-    produce_or_end(piece, error, || Ok(required(pieces, "the list of pieces")?.0.get(index).cloned().map(SourceHandle::new)))
+    produce_or_end(piece, error, || {
+        Ok(required(pieces, "the list of pieces")?.0.get(index).cloned().map(SourceHandle::new))
+    })
 }
 
 /// Frees a list of pieces.

@@ -20,7 +20,9 @@ pub extern "C" fn rangeio_source_new(
     source: Option<&mut MaybeUninit<Box<SourceHandle>>>,
     error: ErrorOut<'_>,
 ) -> Status {
-    produce(source, error, || Source::new(location.required("the location")?, &or_default(options)).map(SourceHandle::new))
+    produce(source, error, || {
+        Source::new(location.required("the location")?, &or_default(options)).map(SourceHandle::new)
+    })
 }
 
 /// A source of several files, folders or globs, read in the order given.

@@ -24,11 +24,17 @@ pub struct Callbacks {
     pub release: Option<unsafe extern "C" fn(context: *mut c_void)>,
     /// Opens the file that was listed as `name`. One file may be open several times.
     pub open: Option<
-        unsafe extern "C" fn(context: *mut c_void, name: *const c_char, file: *mut *mut c_void, reply: *mut Reply) -> Status,
+        unsafe extern "C" fn(
+            context: *mut c_void,
+            name: *const c_char,
+            file: *mut *mut c_void,
+            reply: *mut Reply,
+        ) -> Status,
     >,
     /// Stores the file's length as it is now, and may give its version through rangeio_reply_version.
-    pub size:
-        Option<unsafe extern "C" fn(context: *mut c_void, file: *mut c_void, size: *mut u64, reply: *mut Reply) -> Status>,
+    pub size: Option<
+        unsafe extern "C" fn(context: *mut c_void, file: *mut c_void, size: *mut u64, reply: *mut Reply) -> Status,
+    >,
     /// Reads at most `capacity` bytes, and stores how many. A short read is normal; 0 is the end of the file.
     pub read_at: Option<
         unsafe extern "C" fn(
@@ -148,7 +154,9 @@ impl Storage for Foreign {
     fn open(&self, name: &str) -> io::Result<Box<dyn StorageFile>> {
         let (name, mut file) = (CString::new(name)?, null_mut());
         // SAFETY: the context is unreleased, and the other pointers outlive the call.
-        ask("open", |reply| Some(unsafe { self.callbacks.open?(self.context.pointer, name.as_ptr(), &mut file, reply) }))?;
+        ask("open", |reply| {
+            Some(unsafe { self.callbacks.open?(self.context.pointer, name.as_ptr(), &mut file, reply) })
+        })?;
         Ok(Box::new(ForeignFile { storage: self.clone(), file, state: None }))
     }
 }
@@ -167,7 +175,8 @@ impl ForeignFile {
     fn stat(&self) -> io::Result<(u64, Option<String>)> {
         let (Foreign { callbacks, context }, mut size) = (&self.storage, 0);
         // SAFETY: the file is open, and the other pointers outlive the call.
-        let reply = ask("size", |reply| Some(unsafe { callbacks.size?(context.pointer, self.file, &mut size, reply) }))?;
+        let reply =
+            ask("size", |reply| Some(unsafe { callbacks.size?(context.pointer, self.file, &mut size, reply) }))?;
         Ok((size, reply.version))
     }
 }

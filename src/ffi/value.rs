@@ -13,8 +13,7 @@ use crate::schema::{Kind, Logical};
 ///
 /// A union's value has its branch's type. Lookups give NULL for what is not there and accept NULL, so they
 /// can be chained and checked once, by the rangeio_value_as call at the end.
-#[repr(transparent)]
-pub struct ValueHandle<'a>(pub(super) Datum<'a>);
+pub type ValueHandle<'a> = Datum<'a>;
 
 /// One of the RANGEIO_TYPE constants.
 pub type ValueType = i32;
@@ -35,19 +34,14 @@ pub const RANGEIO_TYPE_MAP: ValueType = 12;
 pub const RANGEIO_TYPE_RECORD: ValueType = 13;
 
 fn children<'a, 'b>(value: Option<&'b ValueHandle<'a>>) -> &'b [Datum<'a>] {
-    match value.map(|value| &value.0.content) {
+    match value.map(|value| &value.content) {
         Some(Content::Children(children)) => children,
         _ => &[],
     }
 }
 
-fn handle<'a, 'b>(datum: &'b Datum<'a>) -> &'b ValueHandle<'a> {
-    // SAFETY: the handle is a transparent wrapper.
-    unsafe { &*std::ptr::from_ref(datum).cast() }
-}
-
 fn read<T>(value: Option<&ValueHandle<'_>>, wanted: &str, take: impl FnOnce(&Content<'_>) -> Option<T>) -> Result<T> {
-    let datum = &required(value, "the value")?.0;
+    let datum = required(value, "the value")?;
     take(&datum.content).ok_or_else(|| {
         Error::mismatch(format!("the value's type is {}, not {wanted}", datum.type_.kind.keyword())).in_field(datum.key)
     })
@@ -56,7 +50,7 @@ fn read<T>(value: Option<&ValueHandle<'_>>, wanted: &str, take: impl FnOnce(&Con
 /// The value's base type.
 #[unsafe(no_mangle)]
 pub extern "C" fn rangeio_value_type(value: Option<&ValueHandle<'_>>) -> ValueType {
-    match value.map(|value| &value.0.type_.kind) {
+    match value.map(|value| &value.type_.kind) {
         None | Some(Kind::Union(_)) => RANGEIO_TYPE_ABSENT,
         Some(Kind::Null) => RANGEIO_TYPE_NULL,
         Some(Kind::Boolean) => RANGEIO_TYPE_BOOLEAN,
@@ -77,19 +71,19 @@ pub extern "C" fn rangeio_value_type(value: Option<&ValueHandle<'_>>) -> ValueTy
 /// The full name of a record, enum or fixed type, or else a word such as "long".
 #[unsafe(no_mangle)]
 pub extern "C" fn rangeio_value_type_name(value: Option<&ValueHandle<'_>>) -> Bytes {
-    Bytes::of(value.map_or("", |value| value.0.type_.label()))
+    Bytes::of(value.map_or("", |value| value.type_.label()))
 }
 
 /// The logical type, such as "timestamp-micros". It is empty if there is none.
 #[unsafe(no_mangle)]
 pub extern "C" fn rangeio_value_logical_type(value: Option<&ValueHandle<'_>>) -> Bytes {
-    Bytes::of(value.and_then(|value| value.0.type_.logical).map_or("", Logical::name))
+    Bytes::of(value.and_then(|value| value.type_.logical).map_or("", Logical::name))
 }
 
 /// A decimal's digits after the point, or else 0.
 #[unsafe(no_mangle)]
 pub extern "C" fn rangeio_value_scale(value: Option<&ValueHandle<'_>>) -> u32 {
-    match value.and_then(|value| value.0.type_.logical) {
+    match value.and_then(|value| value.type_.logical) {
         Some(Logical::Decimal { scale, .. }) => scale,
         _ => 0,
     }
@@ -98,13 +92,13 @@ pub extern "C" fn rangeio_value_scale(value: Option<&ValueHandle<'_>>) -> u32 {
 /// Which branch of its union the value is, or -1 outside a union.
 #[unsafe(no_mangle)]
 pub extern "C" fn rangeio_value_branch(value: Option<&ValueHandle<'_>>) -> i64 {
-    value.and_then(|value| value.0.branch).map_or(-1, i64::from)
+    value.and_then(|value| value.branch).map_or(-1, i64::from)
 }
 
 /// The value's name in its record or its key in its map. Otherwise it is empty.
 #[unsafe(no_mangle)]
 pub extern "C" fn rangeio_value_key(value: Option<&ValueHandle<'_>>) -> Bytes {
-    Bytes::of(value.map_or("", |value| value.0.key))
+    Bytes::of(value.map_or("", |value| value.key))
 }
 
 /// The number of fields, items or entries of a record, array or map, or else 0.
@@ -115,15 +109,21 @@ pub extern "C" fn rangeio_value_count(value: Option<&ValueHandle<'_>>) -> usize 
 
 /// The field, item or entry at `index`, or NULL.
 #[unsafe(no_mangle)]
-pub extern "C" fn rangeio_value_at<'a, 'b>(value: Option<&'b ValueHandle<'a>>, index: usize) -> Option<&'b ValueHandle<'a>> {
-    children(value).get(index).map(handle)
+pub extern "C" fn rangeio_value_at<'a, 'b>(
+    value: Option<&'b ValueHandle<'a>>,
+    index: usize,
+) -> Option<&'b ValueHandle<'a>> {
+    children(value).get(index)
 }
 
 /// The field or map entry called `key`, or NULL. Of equal keys in a map, the last counts.
 #[unsafe(no_mangle)]
-pub extern "C" fn rangeio_value_get<'a, 'b>(value: Option<&'b ValueHandle<'a>>, key: Text<'_>) -> Option<&'b ValueHandle<'a>> {
-    let (keyed, key) = (value.filter(|value| !matches!(value.0.type_.kind, Kind::Array(_))), key.raw()?.to_bytes());
-    children(keyed).iter().rfind(|child| child.key.as_bytes() == key).map(handle)
+pub extern "C" fn rangeio_value_get<'a, 'b>(
+    value: Option<&'b ValueHandle<'a>>,
+    key: Text<'_>,
+) -> Option<&'b ValueHandle<'a>> {
+    let (keyed, key) = (value.filter(|value| !matches!(value.type_.kind, Kind::Array(_))), key.raw()?.to_bytes());
+    children(keyed).iter().rfind(|child| child.key.as_bytes() == key)
 }
 
 /// A boolean.

@@ -71,7 +71,8 @@ impl Cat {
             return Err(Failure::Usage("this format is binary: give -o FILE, or redirect the output".into()));
         }
         let bar = if output.is_terminal() { ProgressBar::hidden() } else { progress_bar(&source)? };
-        let (transfer, to) = (Transfer { source: &source, bar, left: self.limit.unwrap_or(u64::MAX) }, &mut output.writer);
+        let (transfer, to) =
+            (Transfer { source: &source, bar, left: self.limit.unwrap_or(u64::MAX) }, &mut output.writer);
         let watched = match (self.format, self.bytes) {
             (Format::Json, BytesAs::Base64) => transfer.lines(JsonStyle::Plain, to),
             (Format::Json, BytesAs::Text) => transfer.lines(JsonStyle::PlainWithTextBytes, to),

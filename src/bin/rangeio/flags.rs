@@ -16,7 +16,9 @@ fn flag(option: &OptionInfo) -> Arg {
     let flag = Arg::new(option.key).long(option.key.replace('_', "-")).help_heading("Reading").help(option.help);
     match (option.key, option.value) {
         ("schema", _) => flag.value_name("FILE"),
-        (_, "true|false") => flag.num_args(0..=1).require_equals(true).default_missing_value("true").value_name(option.value),
+        (_, "true|false") => {
+            flag.num_args(0..=1).require_equals(true).default_missing_value("true").value_name(option.value)
+        }
         _ => flag.value_name(option.value),
     }
 }
@@ -80,7 +82,8 @@ impl Flags {
 }
 
 fn read_schema(path: &str) -> Result<String, Failure> {
-    let refusal = |cause: &dyn std::fmt::Display| Failure::Failed(format!("cannot read the schema file {path}: {cause}"));
+    let refusal =
+        |cause: &dyn std::fmt::Display| Failure::Failed(format!("cannot read the schema file {path}: {cause}"));
     let bytes = std::fs::read(path).map_err(|error| refusal(&error))?;
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) => Ok(text.into_owned()),

@@ -21,7 +21,8 @@ pub(crate) struct Meta {
 impl Meta {
     pub(crate) fn run(self) -> Result<Outcome, Failure> {
         let header = self.flags.source(&[self.file], None)?.header()?;
-        let metadata: Map<String, Value> = header.metadata().iter().map(|(key, value)| (key.clone(), show(value))).collect();
+        let metadata: Map<String, Value> =
+            header.metadata().iter().map(|(key, value)| (key.clone(), show(value))).collect();
         print_line(json!({
             "codec": header.codec(),
             "sync_marker": format!("{:032x}", u128::from_be_bytes(header.sync_marker())),

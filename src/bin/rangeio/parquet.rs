@@ -74,9 +74,13 @@ fn storable(array: &ArrayRef) -> Result<ArrayRef, ArrowError> {
             let parts: [(&str, ArrayRef); 3] = [
                 ("months", Arc::new(durations.unary::<_, Int32Type>(|duration| duration.months))),
                 ("days", Arc::new(durations.unary::<_, Int32Type>(|duration| duration.days))),
-                ("milliseconds", Arc::new(durations.unary::<_, Int64Type>(|duration| duration.nanoseconds / 1_000_000))),
+                (
+                    "milliseconds",
+                    Arc::new(durations.unary::<_, Int64Type>(|duration| duration.nanoseconds / 1_000_000)),
+                ),
             ];
-            let fields: Fields = parts.iter().map(|(name, part)| Field::new(*name, part.data_type().clone(), false)).collect();
+            let fields: Fields =
+                parts.iter().map(|(name, part)| Field::new(*name, part.data_type().clone(), false)).collect();
             Arc::new(StructArray::try_new(fields, parts.map(|part| part.1).into(), nulls)?)
         }
         DataType::List(item) => {

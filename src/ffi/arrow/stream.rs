@@ -50,7 +50,10 @@ fn answer<T>(
     }
 }
 
-extern "C" fn get_schema(stream: Option<&mut ArrowArrayStream>, schema: Option<&mut MaybeUninit<ArrowSchema>>) -> c_int {
+extern "C" fn get_schema(
+    stream: Option<&mut ArrowArrayStream>,
+    schema: Option<&mut MaybeUninit<ArrowSchema>>,
+) -> c_int {
     answer(stream, schema, |state| export_schema(&state.schema))
 }
 

@@ -1,0 +1,669 @@
+// rangeio: Avro container files, read in byte ranges that can be split while they are read.
+// Generated from src/ffi by `make header`. SPDX-License-Identifier: Apache-2.0
+//
+// Errors. A call that can fail returns a rangeio_status. If that is negative and the last argument is not
+// NULL, it stores an error there, which the caller frees. Other outputs are written only with RANGEIO_OK.
+//
+// Ownership. The caller owns every handle that a call stores in a `rangeio_x **`, and frees it with
+// rangeio_x_free, in any order and on any thread. Freeing NULL does nothing; any other NULL handle is an error.
+// Inputs are copied or used only during the call. Text passed in is UTF-8 and ends in NUL.
+//
+// Threads. Handles may move between threads, and each type says what may run at once. There is no
+// thread-local state. Only a scan starts threads.
+
+#ifndef RANGEIO_H
+#define RANGEIO_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Arrow's C data and stream interfaces, with the layouts and guards that its specification fixes.
+#ifndef ARROW_C_DATA_INTERFACE
+#define ARROW_C_DATA_INTERFACE
+
+#define ARROW_FLAG_DICTIONARY_ORDERED 1
+#define ARROW_FLAG_NULLABLE 2
+#define ARROW_FLAG_MAP_KEYS_SORTED 4
+
+struct ArrowSchema {
+  const char *format;
+  const char *name;
+  const char *metadata;
+  int64_t flags;
+  int64_t n_children;
+  struct ArrowSchema **children;
+  struct ArrowSchema *dictionary;
+  void (*release)(struct ArrowSchema *);
+  void *private_data;
+};
+
+struct ArrowArray {
+  int64_t length;
+  int64_t null_count;
+  int64_t offset;
+  int64_t n_buffers;
+  int64_t n_children;
+  const void **buffers;
+  struct ArrowArray **children;
+  struct ArrowArray *dictionary;
+  void (*release)(struct ArrowArray *);
+  void *private_data;
+};
+#endif
+
+#ifndef ARROW_C_STREAM_INTERFACE
+#define ARROW_C_STREAM_INTERFACE
+
+struct ArrowArrayStream {
+  int (*get_schema)(struct ArrowArrayStream *, struct ArrowSchema *);
+  int (*get_next)(struct ArrowArrayStream *, struct ArrowArray *);
+  const char *(*get_last_error)(struct ArrowArrayStream *);
+  void (*release)(struct ArrowArrayStream *);
+  void *private_data;
+};
+#endif
+
+// The version of the binary interface that this header describes. It is also the number in the SONAME.
+#define RANGEIO_ABI_VERSION 1
+
+// For `records_taken`: every record that the reader has handed over. A caller who is still working through
+// the last batch or block passes instead how many records of the whole read it has consumed.
+#define RANGEIO_ALL_TAKEN 18446744073709551615ull
+
+// The end of a range that runs to the end of its file, however long that is.
+#define RANGEIO_UNBOUNDED 9223372036854775807
+
+// Lists a file's blocks without reading their payloads. One thread uses it at a time.
+typedef struct rangeio_blocks rangeio_blocks;
+
+// What went wrong, and where. It never changes, so any threads may use it at once.
+typedef struct rangeio_error rangeio_error;
+
+// The header of a container file. Any threads may use it at once, and what it lends lives as long as it does.
+typedef struct rangeio_header rangeio_header;
+
+// How a source is read, as string pairs. A source copies them. No other call may use them during a set.
+typedef struct rangeio_options rangeio_options;
+
+// The result of a static split. Any threads may use it at once.
+typedef struct rangeio_pieces rangeio_pieces;
+
+// Reads a source from front to back, on the calling thread.
+//
+// It gives Arrow batches or records, whichever is asked for first. After an error it gives only that error.
+// One thread reads at a time; a second gets RANGEIO_INVALID_ARGUMENT. Calls marked "any thread" are safe
+// beside a running read, and never wait for I/O.
+typedef struct rangeio_reader rangeio_reader;
+
+// Takes text from a storage callback. It lives until that callback returns.
+typedef struct rangeio_reply rangeio_reply;
+
+// Reads a whole source as Arrow batches, in file order, on `threads` threads of its own.
+//
+// After an error it gives only that error. One thread takes batches at a time. Calls marked "any thread" are
+// safe beside that, and never wait for I/O.
+typedef struct rangeio_scan rangeio_scan;
+
+// Avro container files, or a byte range of one. It never changes, so any threads may use it at once.
+typedef struct rangeio_source rangeio_source;
+
+// RANGEIO_OK, RANGEIO_END, or a negative kind of error. Later releases may add kinds.
+typedef int32_t rangeio_status;
+
+// Bytes or UTF-8 text that the library lends. They do not end in NUL.
+typedef struct {
+  const uint8_t *data;
+  size_t size;
+} rangeio_bytes;
+
+// The fixed parts of a header.
+typedef struct {
+  // The writer schema, as the file spells it.
+  rangeio_bytes schema;
+  // The codec's name, supported or not.
+  rangeio_bytes codec;
+  uint8_t sync_marker[16];
+  // The header's length, which is the first block's offset.
+  uint64_t size;
+} rangeio_header_fields;
+
+// One entry of a header's metadata.
+typedef struct {
+  rangeio_bytes key;
+  rangeio_bytes value;
+} rangeio_entry;
+
+// Where a block is stored.
+typedef struct {
+  // The first byte of the block, just after the preceding sync marker.
+  uint64_t offset;
+  uint64_t records;
+  // The full stored size: count, length, payload and sync marker.
+  uint64_t bytes;
+} rangeio_block_info;
+
+// How far a reader has come. A member that is not known is -1.
+typedef struct {
+  // From 0 to 1.
+  double fraction_consumed;
+  // Blocks finished.
+  int64_t split_points_consumed;
+  // The blocks left, the current one included. It is known only at the last block and after it.
+  int64_t split_points_remaining;
+} rangeio_progress;
+
+// A stretch of a file whose records were lost.
+typedef struct {
+  uint64_t start;
+  uint64_t end;
+  // What was wrong, and in which file. The caller frees it.
+  rangeio_error *cause;
+} rangeio_damage;
+
+// Consecutive records of one block. What it points at lives until the reader's next read, or its end.
+typedef struct {
+  // The records back to back, as Avro binary in `schema`. They have been checked.
+  rangeio_bytes data;
+  // At least 1.
+  size_t count;
+  // JSON text.
+  rangeio_bytes schema;
+  // Above 0. While it stays the same in one reader, so does `schema`.
+  uint64_t schema_number;
+  rangeio_bytes path;
+  uint64_t block_offset;
+  // The first record's index in the block.
+  uint64_t first_index;
+} rangeio_records;
+
+// A record or a part of one, lent by its reader. Any threads may use it at once.
+//
+// A union's value has its branch's type. Lookups give NULL for what is not there and accept NULL, so they
+// can be chained and checked once, by the rangeio_value_as call at the end.
+typedef struct rangeio_value rangeio_value;
+
+// One of the RANGEIO_JSON constants.
+typedef int32_t rangeio_json_style;
+
+// What a scan has handed over.
+typedef struct {
+  uint64_t records;
+  // Stored bytes. They approach the source's estimated size.
+  uint64_t bytes;
+} rangeio_totals;
+
+// A file as it was listed. A source refuses to read it if it has changed since.
+typedef struct {
+  const char *path;
+  uint64_t size;
+  // An ETag, a modification time or the like. NULL if it is not known.
+  const char *version;
+} rangeio_file;
+
+// The bytes from `start` up to, but not including, `end`.
+typedef struct {
+  uint64_t start;
+  uint64_t end;
+} rangeio_range;
+
+// Files that the caller reads for the library. Set `struct_size` to `sizeof(rangeio_storage)`; it is copied.
+//
+// Callbacks run on the reading thread or a scan's threads, at the same time for different open files but
+// never for one. They must not throw or jump out. They return RANGEIO_OK, RANGEIO_NOT_FOUND or RANGEIO_IO,
+// and can explain a failure through rangeio_reply_error. Only `open`, `size` and `read_at` are required.
+typedef struct {
+  size_t struct_size;
+  void *context;
+  // Frees `context`, after every file has been closed.
+  void (*release)(void *context);
+  // Opens the file that was listed as `name`. One file may be open several times.
+  rangeio_status (*open)(void *context, const char *name, void **file, rangeio_reply *reply);
+  // Stores the file's length as it is now, and may give its version through rangeio_reply_version.
+  rangeio_status (*size)(void *context, void *file, uint64_t *size, rangeio_reply *reply);
+  // Reads at most `capacity` bytes, and stores how many. A short read is normal; 0 is the end of the file.
+  rangeio_status (*read_at)(void *context,
+                            void *file,
+                            uint64_t offset,
+                            uint8_t *buffer,
+                            size_t capacity,
+                            size_t *count,
+                            rangeio_reply *reply);
+  // Closes a file that `open` opened.
+  void (*close)(void *context, void *file);
+} rangeio_storage;
+
+// One of the RANGEIO_TYPE constants.
+typedef int32_t rangeio_type;
+
+// The call succeeded.
+#define RANGEIO_OK 0
+
+// There is nothing more. It is not an error.
+#define RANGEIO_END 1
+
+// A null pointer, or a bad option, range, descriptor or order of calls.
+#define RANGEIO_INVALID_ARGUMENT -1
+
+// A file is missing, or a pattern matches nothing.
+#define RANGEIO_NOT_FOUND -2
+
+// The storage failed or refused.
+#define RANGEIO_IO -3
+
+// A file is no longer the one that the source matched.
+#define RANGEIO_CHANGED -4
+
+// A file is not an Avro container file.
+#define RANGEIO_NOT_AVRO -5
+
+// A file is truncated or corrupt.
+#define RANGEIO_DAMAGED -6
+
+// Schema text is not a valid schema.
+#define RANGEIO_INVALID_SCHEMA -7
+
+// The data does not fit the reader schema or the columns asked for.
+#define RANGEIO_SCHEMA_MISMATCH -8
+
+// The output's type cannot hold a value.
+#define RANGEIO_UNREPRESENTABLE -9
+
+// Input passes a limit. The message names the option that raises it.
+#define RANGEIO_LIMIT -10
+
+// A codec or kind of address that this build does not have.
+#define RANGEIO_UNSUPPORTED -11
+
+// The read was cancelled.
+#define RANGEIO_CANCELLED -12
+
+// A fault in rangeio itself.
+#define RANGEIO_INTERNAL -13
+
+// Plain JSON: unions as their value, logical types as text, bytes as Base64.
+#define RANGEIO_JSON_PLAIN 0
+
+// Plain JSON, but bytes that are UTF-8 as text.
+#define RANGEIO_JSON_TEXT_BYTES 1
+
+// The JSON encoding of Avro's specification.
+#define RANGEIO_JSON_AVRO 2
+
+// The type of a NULL pointer.
+#define RANGEIO_TYPE_ABSENT 0
+
+#define RANGEIO_TYPE_NULL 1
+
+#define RANGEIO_TYPE_BOOLEAN 2
+
+#define RANGEIO_TYPE_INT 3
+
+#define RANGEIO_TYPE_LONG 4
+
+#define RANGEIO_TYPE_FLOAT 5
+
+#define RANGEIO_TYPE_DOUBLE 6
+
+#define RANGEIO_TYPE_BYTES 7
+
+#define RANGEIO_TYPE_STRING 8
+
+#define RANGEIO_TYPE_FIXED 9
+
+#define RANGEIO_TYPE_ENUM 10
+
+#define RANGEIO_TYPE_ARRAY 11
+
+#define RANGEIO_TYPE_MAP 12
+
+#define RANGEIO_TYPE_RECORD 13
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// The library's release, such as "0.1.0". The text is static.
+const char *rangeio_version(void);
+
+// The RANGEIO_ABI_VERSION that the library was built with.
+uint32_t rangeio_abi_version(void);
+
+// What this build can read, as comma-separated words. The text is static.
+const char *rangeio_features(void);
+
+// The status that the failed call returned.
+rangeio_status rangeio_error_kind(const rangeio_error *error);
+
+// The file, block, field and cause, in words. The text is never NULL, and lives as long as the error.
+const char *rangeio_error_message(const rangeio_error *error);
+
+// The file concerned, or NULL. The text lives as long as the error.
+const char *rangeio_error_path(const rangeio_error *error);
+
+// Whether the error concerns a block. If so, its offset is stored unless `offset` is NULL.
+bool rangeio_error_offset(const rangeio_error *error, uint64_t *offset);
+
+// Whether reading again, from a checkpoint, may succeed.
+bool rangeio_error_is_retryable(const rangeio_error *error);
+
+// Frees an error.
+void rangeio_error_free(rangeio_error *error);
+
+// Reads the header of the source's one file.
+rangeio_status rangeio_header_new(const rangeio_source *source, rangeio_header **header, rangeio_error **error);
+
+// The schema, codec, sync marker and size.
+rangeio_status rangeio_header_info(const rangeio_header *header, rangeio_header_fields *info, rangeio_error **error);
+
+// The metadata entry at `index` in key order, or RANGEIO_END.
+rangeio_status rangeio_header_entry(const rangeio_header *header,
+                                    size_t index,
+                                    rangeio_entry *entry,
+                                    rangeio_error **error);
+
+// Frees a header.
+void rangeio_header_free(rangeio_header *header);
+
+// Starts on the blocks that the source owns in its one file.
+rangeio_status rangeio_blocks_new(const rangeio_source *source, rangeio_blocks **blocks, rangeio_error **error);
+
+// The next block, or RANGEIO_END. After an error it gives only that error.
+rangeio_status rangeio_blocks_next(const rangeio_blocks *blocks, rangeio_block_info *block, rangeio_error **error);
+
+// Frees a list of blocks.
+void rangeio_blocks_free(rangeio_blocks *blocks);
+
+// New options, each at its default.
+rangeio_options *rangeio_options_new(void);
+
+// Sets one option. An unknown key or a bad value is an error that names it.
+rangeio_status rangeio_options_set(rangeio_options *options,
+                                   const char *key,
+                                   const char *value,
+                                   rangeio_error **error);
+
+// Frees options.
+void rangeio_options_free(rangeio_options *options);
+
+// How far the reader has come. Any thread.
+rangeio_status rangeio_reader_progress(const rangeio_reader *reader,
+                                       uint64_t records_taken,
+                                       rangeio_progress *progress,
+                                       rangeio_error **error);
+
+// Splits at `fraction` of the way from the first block to the range's end, as Beam does. Any thread.
+//
+// `rest` becomes a new source, which the reader stops short of, or NULL if the split is refused: before the
+// first record, after the last, at or before the current block, and by a reader of several files.
+rangeio_status rangeio_reader_split_at_fraction(const rangeio_reader *reader,
+                                                double fraction,
+                                                rangeio_source **rest,
+                                                rangeio_error **error);
+
+// Keeps `fraction` of what is not read yet, and splits off the rest as above. Any thread.
+rangeio_status rangeio_reader_split_remainder(const rangeio_reader *reader,
+                                              double fraction,
+                                              uint64_t records_taken,
+                                              rangeio_source **rest,
+                                              rangeio_error **error);
+
+// Splits off the blocks that start at or after `offset`, as above. Any thread.
+rangeio_status rangeio_reader_split_at_offset(const rangeio_reader *reader,
+                                              uint64_t offset,
+                                              rangeio_source **rest,
+                                              rangeio_error **error);
+
+// A new source of what the reader reads: its own, less what was split off. Any thread.
+rangeio_status rangeio_reader_source(const rangeio_reader *reader, rangeio_source **source, rangeio_error **error);
+
+// A new source of every record not yet taken. Store its descriptor to resume later. Any thread.
+rangeio_status rangeio_reader_checkpoint(const rangeio_reader *reader,
+                                         uint64_t records_taken,
+                                         rangeio_source **rest,
+                                         rangeio_error **error);
+
+// The stretch at `index` among those lost so far under on_damage=skip, or RANGEIO_END. Any thread.
+rangeio_status rangeio_reader_damage(const rangeio_reader *reader,
+                                     size_t index,
+                                     rangeio_damage *damage,
+                                     rangeio_error **error);
+
+// Makes the running read, or the next one, fail as cancelled. A storage callback is not interrupted. Any thread.
+void rangeio_reader_cancel(const rangeio_reader *reader);
+
+// A reader of the source. This matches the files, and opens none.
+rangeio_status rangeio_reader_new(const rangeio_source *source, rangeio_reader **reader, rangeio_error **error);
+
+// The next batch as a struct array of at least one row, or RANGEIO_END. `schema` may be NULL: it is always
+// the source's. The caller releases both, on any thread, and they may outlive the reader.
+rangeio_status rangeio_reader_next_batch(const rangeio_reader *reader,
+                                         struct ArrowArray *batch,
+                                         struct ArrowSchema *schema,
+                                         rangeio_error **error);
+
+// The reader's remaining batches as a stream, which the caller releases. The handle can still split, watch
+// and cancel the read, or be freed.
+rangeio_status rangeio_reader_stream(const rangeio_reader *reader,
+                                     struct ArrowArrayStream *stream,
+                                     rangeio_error **error);
+
+// The offset of the block that the next read starts in, without claiming it, or RANGEIO_END.
+// With rangeio_reader_end_at, this lets a caller's own tracker decide which blocks are read.
+rangeio_status rangeio_reader_next_offset(const rangeio_reader *reader, uint64_t *offset, rangeio_error **error);
+
+// Ends the range at `offset`, which must be past every block read. Then read on to RANGEIO_END, which
+// checks that the next piece starts where this one stopped.
+rangeio_status rangeio_reader_end_at(const rangeio_reader *reader, uint64_t offset, rangeio_error **error);
+
+// Frees a reader. No other call on the handle may be running: cancel it and wait first.
+void rangeio_reader_free(rangeio_reader *reader);
+
+// The next block's records, or RANGEIO_END. A block above batch_rows or batch_bytes comes in several parts.
+rangeio_status rangeio_reader_next_block(const rangeio_reader *reader,
+                                         rangeio_records *records,
+                                         rangeio_error **error);
+
+// Moves to the next record, or gives RANGEIO_END. `record` may be NULL.
+rangeio_status rangeio_reader_next_record(const rangeio_reader *reader,
+                                          rangeio_records *record,
+                                          rangeio_error **error);
+
+// The record that rangeio_reader_next_record moved to. It lives until the reader's next read, or its end.
+rangeio_status rangeio_reader_value(const rangeio_reader *reader, const rangeio_value **value, rangeio_error **error);
+
+// The same record as one line of JSON. The text ends in NUL, and lives until the reader's next read, or its end.
+rangeio_status rangeio_reader_json(const rangeio_reader *reader,
+                                   rangeio_json_style style,
+                                   const char **json,
+                                   rangeio_error **error);
+
+// The whole source as a stream, in order, on `threads` threads. The caller releases it, which stops them.
+// To cancel it, or to learn what on_damage=skip lost, use rangeio_scan_new and rangeio_scan_stream instead.
+rangeio_status rangeio_source_scan(const rangeio_source *source,
+                                   struct ArrowArrayStream *stream,
+                                   rangeio_error **error);
+
+// A scan of the source. Its threads start with the first batch.
+rangeio_status rangeio_scan_new(const rangeio_source *source, rangeio_scan **scan, rangeio_error **error);
+
+// As rangeio_reader_next_batch.
+rangeio_status rangeio_scan_next_batch(const rangeio_scan *scan,
+                                       struct ArrowArray *batch,
+                                       struct ArrowSchema *schema,
+                                       rangeio_error **error);
+
+// As rangeio_reader_stream.
+rangeio_status rangeio_scan_stream(const rangeio_scan *scan, struct ArrowArrayStream *stream, rangeio_error **error);
+
+// What the scan has handed over so far. Any thread.
+rangeio_status rangeio_scan_progress(const rangeio_scan *scan, rangeio_totals *progress, rangeio_error **error);
+
+// As rangeio_reader_damage. Any thread.
+rangeio_status rangeio_scan_damage(const rangeio_scan *scan,
+                                   size_t index,
+                                   rangeio_damage *damage,
+                                   rangeio_error **error);
+
+// Makes the scan fail as cancelled. Any thread.
+void rangeio_scan_cancel(const rangeio_scan *scan);
+
+// Frees a scan and, unless a stream still needs them, stops its threads and waits for them.
+// No other call on the handle may be running.
+void rangeio_scan_free(rangeio_scan *scan);
+
+// Fails if the source's files cannot be found. It opens none of them.
+rangeio_status rangeio_source_validate(const rangeio_source *source, rangeio_error **error);
+
+// The file at `index` in reading order, or RANGEIO_END. Its text lives as long as the source handle.
+rangeio_status rangeio_source_file(const rangeio_source *source,
+                                   size_t index,
+                                   rangeio_file *file,
+                                   rangeio_error **error);
+
+// The source's byte range, or RANGEIO_END if it is whole files.
+rangeio_status rangeio_source_range(const rangeio_source *source, rangeio_range *range, rangeio_error **error);
+
+// A new source of the same one file, limited to the blocks that start from `start` up to `end`.
+rangeio_status rangeio_source_with_range(const rangeio_source *source,
+                                         uint64_t start,
+                                         uint64_t end,
+                                         rangeio_source **part,
+                                         rangeio_error **error);
+
+// A new source whose pieces all share one schema: the first file's, or the merged one.
+rangeio_status rangeio_source_pin_schema(const rangeio_source *source, rangeio_source **pinned, rangeio_error **error);
+
+// The stored bytes that the source covers.
+rangeio_status rangeio_source_estimated_size(const rangeio_source *source, uint64_t *bytes, rangeio_error **error);
+
+// The source in words, for logs. Free the text with rangeio_text_free.
+rangeio_status rangeio_source_describe(const rangeio_source *source, char **text, rangeio_error **error);
+
+// The source as text that any process, language or later release opens. Free it with rangeio_text_free.
+rangeio_status rangeio_source_descriptor(const rangeio_source *source, char **text, rangeio_error **error);
+
+// The schema that records are read with, as JSON. Free it with rangeio_text_free.
+rangeio_status rangeio_source_avro_schema(const rangeio_source *source, char **text, rangeio_error **error);
+
+// The schema of the source's Arrow batches: a struct of its columns. The caller releases it.
+rangeio_status rangeio_source_arrow_schema(const rangeio_source *source,
+                                           struct ArrowSchema *schema,
+                                           rangeio_error **error);
+
+// Cuts the source into pieces of about `desired_bytes`, each inside one file.
+rangeio_status rangeio_source_split(const rangeio_source *source,
+                                    uint64_t desired_bytes,
+                                    rangeio_pieces **pieces,
+                                    rangeio_error **error);
+
+// Frees a source. What was made from it keeps working.
+void rangeio_source_free(rangeio_source *source);
+
+// How many pieces there are.
+size_t rangeio_pieces_count(const rangeio_pieces *pieces);
+
+// A new source of the piece at `index`, or RANGEIO_END.
+rangeio_status rangeio_pieces_get(const rangeio_pieces *pieces,
+                                  size_t index,
+                                  rangeio_source **piece,
+                                  rangeio_error **error);
+
+// Frees a list of pieces.
+void rangeio_pieces_free(rangeio_pieces *pieces);
+
+// A source of a file, a folder or a glob. It touches no file yet. `options` may be NULL.
+rangeio_status rangeio_source_new(const char *location,
+                                  const rangeio_options *options,
+                                  rangeio_source **source,
+                                  rangeio_error **error);
+
+// A source of several files, folders or globs, read in the order given.
+rangeio_status rangeio_source_from_locations(const char *const *locations,
+                                             size_t count,
+                                             const rangeio_options *options,
+                                             rangeio_source **source,
+                                             rangeio_error **error);
+
+// A source of files that the caller has listed, read in the order given. The list is copied.
+//
+// With a NULL `storage` the files are local. Otherwise its `release` is called exactly once: when the last
+// handle or stream that needs it is freed, or before this call returns if it fails.
+rangeio_status rangeio_source_from_files(const rangeio_file *files,
+                                         size_t count,
+                                         const rangeio_storage *storage,
+                                         const rangeio_options *options,
+                                         rangeio_source **source,
+                                         rangeio_error **error);
+
+// Opens a descriptor or checkpoint. `storage` is as for rangeio_source_from_files.
+rangeio_status rangeio_source_from_descriptor(const char *descriptor,
+                                              const rangeio_storage *storage,
+                                              rangeio_source **source,
+                                              rangeio_error **error);
+
+// A source of one container file in memory. It has no descriptor.
+//
+// With a NULL `release` the bytes are copied. Otherwise they must stay unchanged until `release(context)`,
+// which is called exactly once, on any thread, even if this call fails.
+rangeio_status rangeio_source_from_memory(const void *data,
+                                          size_t size,
+                                          void (*release)(void *context),
+                                          void *context,
+                                          const rangeio_options *options,
+                                          rangeio_source **source,
+                                          rangeio_error **error);
+
+// Says why the callback fails, and whether a retry may help. The text is copied.
+void rangeio_reply_error(rangeio_reply *reply, const char *message, bool is_retryable);
+
+// From the `size` callback, gives text that changes when the contents do, such as an ETag. It is copied.
+void rangeio_reply_version(rangeio_reply *reply, const char *version);
+
+// Frees text that a call stored in a `char **`.
+void rangeio_text_free(char *text);
+
+// The value's base type.
+rangeio_type rangeio_value_type(const rangeio_value *value);
+
+// The full name of a record, enum or fixed type, or else a word such as "long".
+rangeio_bytes rangeio_value_type_name(const rangeio_value *value);
+
+// The logical type, such as "timestamp-micros". It is empty if there is none.
+rangeio_bytes rangeio_value_logical_type(const rangeio_value *value);
+
+// A decimal's digits after the point, or else 0.
+uint32_t rangeio_value_scale(const rangeio_value *value);
+
+// Which branch of its union the value is, or -1 outside a union.
+int64_t rangeio_value_branch(const rangeio_value *value);
+
+// The value's name in its record or its key in its map. Otherwise it is empty.
+rangeio_bytes rangeio_value_key(const rangeio_value *value);
+
+// The number of fields, items or entries of a record, array or map, or else 0.
+size_t rangeio_value_count(const rangeio_value *value);
+
+// The field, item or entry at `index`, or NULL.
+const rangeio_value *rangeio_value_at(const rangeio_value *value, size_t index);
+
+// The field or map entry called `key`, or NULL. Of equal keys in a map, the last counts.
+const rangeio_value *rangeio_value_get(const rangeio_value *value, const char *key);
+
+// A boolean.
+rangeio_status rangeio_value_as_boolean(const rangeio_value *value, bool *boolean, rangeio_error **error);
+
+// An int, a long, or the index of an enum's symbol.
+rangeio_status rangeio_value_as_long(const rangeio_value *value, int64_t *number, rangeio_error **error);
+
+// A float or a double.
+rangeio_status rangeio_value_as_double(const rangeio_value *value, double *number, rangeio_error **error);
+
+// Bytes, a fixed, or the UTF-8 of a string or an enum's symbol.
+rangeio_status rangeio_value_as_bytes(const rangeio_value *value, rangeio_bytes *bytes, rangeio_error **error);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* RANGEIO_H */
