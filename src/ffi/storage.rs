@@ -153,8 +153,8 @@ fn ask(callback: &str, call: impl FnOnce(&mut Reply) -> Option<Status>) -> io::R
 impl Storage for Foreign {
     fn open(&self, name: &str) -> io::Result<Box<dyn StorageFile>> {
         let (name, mut file) = (CString::new(name)?, null_mut());
-        // SAFETY: the context is unreleased, and the other pointers outlive the call.
         ask("open", |reply| {
+            // SAFETY: the context is unreleased, and the other pointers outlive the call.
             Some(unsafe { self.callbacks.open?(self.context.pointer, name.as_ptr(), &mut file, reply) })
         })?;
         Ok(Box::new(ForeignFile { storage: self.clone(), file, state: None }))

@@ -90,6 +90,7 @@ impl ArrowArray {
         };
         let buffers = 1 + usize::from(first.is_some()) + usize::from(second.is_some());
         owned.buffers = [array.nulls().map(|nulls| nulls.inner().sliced()), first, second];
+        owned.addresses = owned.buffers.each_ref().map(|buffer| buffer.as_ref().map_or(null(), address));
         Ok(Self::owning(owned, array.len(), array.null_count(), buffers))
     }
 
@@ -97,7 +98,6 @@ impl ArrowArray {
         let private = Box::into_raw(Box::new(owned));
         // SAFETY: the box was just made, and stays where it is until `release`.
         let owned = unsafe { &mut *private };
-        owned.addresses = owned.buffers.each_ref().map(|buffer| buffer.as_ref().map_or(null(), address));
         owned.child_addresses = owned.children.iter_mut().map(std::ptr::from_mut).collect();
         Self {
             length: length as i64,
@@ -115,6 +115,8 @@ impl ArrowArray {
 }
 
 /// An empty buffer dangles, and Go refuses to hold such a pointer.
+// Inlined, it is computed for absent buffers too, which Valgrind reports in every caller's program.
+#[inline(never)]
 fn address(buffer: &Buffer) -> *const c_void {
     static NOTHING: u128 = 0;
     if buffer.is_empty() { (&raw const NOTHING).cast() } else { buffer.as_ptr().cast() }

@@ -1,0 +1,93 @@
+# make demo | test | lint | install [PREFIX=/usr/local] [LIBDIR=...] [DESTDIR=...] | header | bench
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+# Tests use `debug`: optimised, with debug assertions, on the dependencies that `cargo test` has built.
+PROFILE ?= release
+CARGO ?= cargo
+
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+ABI := $(shell sed -n 's/.*define RANGEIO_ABI_VERSION //p' include/rangeio.h)
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+OUT := $(TARGET)/$(PROFILE)
+# An installation inside the build folder, which the examples, tests and benchmarks build against.
+STAGE := $(abspath $(OUT)/stage)
+WARNINGS := -Wall -Wextra -Wpedantic -Werror
+
+ifeq ($(shell uname),Darwin)
+SHARED := librangeio.dylib
+SONAME := librangeio.$(ABI).dylib
+NAME_FLAG := -Wl,-install_name,@rpath/$(SONAME)
+STATIC_LIBS := -liconv -lm
+else
+SHARED := librangeio.so
+SONAME := librangeio.so.$(ABI)
+NAME_FLAG := -Wl,-soname,$(SONAME)
+STATIC_LIBS := -lpthread -lm -ldl
+VALGRIND ?= valgrind --quiet --error-exitcode=1 --leak-check=full --fair-sched=yes
+endif
+
+CARGO_FLAGS := --locked --profile $(subst debug,dev,$(PROFILE))
+STAGED := -I"$(STAGE)/include" -L"$(STAGE)/lib" -Wl,-rpath,"$(STAGE)/lib" -lrangeio -pthread
+
+.PHONY: all library command install install-library stage demo header test test-rust test-c lint bench
+.NOTPARALLEL:
+
+all: library command
+
+# Built alone, because link-time optimisation is dropped beside an rlib.
+library:
+	$(CARGO) rustc $(CARGO_FLAGS) --lib --crate-type cdylib,staticlib -- -C link-arg=$(NAME_FLAG) \
+		$(if $(filter debug,$(PROFILE)),-C opt-level=2 -C debug-assertions)
+	[ "$(OUT)/librangeio-sealed.a" -nt "$(OUT)/librangeio.a" ] || \
+		packaging/seal-archive "$(OUT)/librangeio.a" "$(OUT)/librangeio-sealed.a"
+
+command:
+	$(CARGO) build $(CARGO_FLAGS)
+
+install: command install-library
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install "$(OUT)/rangeio" "$(DESTDIR)$(PREFIX)/bin/"
+
+fill = sed -e 's|@PREFIX@|$(call absolute,$(PREFIX))|; s|@LIBDIR@|$(call absolute,$(LIBDIR))|; s|@VERSION@|$(VERSION)|' \
+	-e 's|@STATIC_LIBS@|$(STATIC_LIBS)|; s|@SONAME@|$(SONAME)|'
+absolute = $(if $(filter /%,$(firstword $1)),$1,$(CURDIR)/$1)
+
+install-library: library
+	install -d "$(DESTDIR)$(PREFIX)/include" "$(DESTDIR)$(LIBDIR)/pkgconfig"
+	install -p -m 644 include/* "$(DESTDIR)$(PREFIX)/include/"
+	install -p -m 644 "$(OUT)/librangeio-sealed.a" "$(DESTDIR)$(LIBDIR)/librangeio.a"
+	install -p "$(OUT)/$(SHARED)" "$(DESTDIR)$(LIBDIR)/$(SONAME)"
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/$(SHARED)"
+	$(fill) packaging/rangeio.pc.in > "$(DESTDIR)$(LIBDIR)/pkgconfig/rangeio.pc"
+
+stage:
+	@$(MAKE) --no-print-directory -s install-library PREFIX="$(STAGE)" LIBDIR="$(STAGE)/lib" DESTDIR=
+
+demo: stage
+	$(CC) -std=c11 $(WARNINGS) examples/c/share_work.c $(STAGED) -o "$(OUT)/share_work"
+	"$(OUT)/share_work" examples/trips.avro
+
+header:
+	cp "$$($(CARGO) check --lib --message-format json | grep '"build-script-executed".*/build/rangeio-' | \
+		sed 's/.*"out_dir":"\([^"]*\)".*/\1/')/rangeio.h" include/
+
+test: test-rust test-c
+
+test-rust:
+	$(CARGO) test --locked
+
+NATIVE_TESTS := test-c
+ifneq ($(PROFILE),debug)
+$(NATIVE_TESTS):
+	@$(MAKE) --no-print-directory $@ PROFILE=debug
+else
+test-c: stage
+	$(CC) -std=c11 -g $(WARNINGS) tests/c/*.c $(STAGED) -o "$(OUT)/c-tests"
+	$(VALGRIND) "$(OUT)/c-tests"
+	tests/c/linking "$(STAGE)"
+endif
+
+lint:
+	$(CARGO) fmt --check
+	$(CARGO) clippy --locked --all-targets -- -D warnings

@@ -1,0 +1,18 @@
+#include <stdio.h>
+
+#include "support.h"
+
+int main(void) {
+  CHECK(rangeio_abi_version() == RANGEIO_ABI_VERSION);
+  CHECK(strchr(rangeio_version(), '.') != NULL);
+  CHECK(strstr(rangeio_features(), "zstandard") != NULL);
+  test_sources();
+  test_readers();
+  test_arrow();
+  test_values();
+  test_storage();
+  test_bad_input();
+  test_null_pointers();
+  puts("C tests passed");
+  return 0;
+}
