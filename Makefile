@@ -12,6 +12,8 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 OUT := $(TARGET)/$(PROFILE)
 # An installation inside the build folder, which the examples, tests and benchmarks build against.
 STAGE := $(abspath $(OUT)/stage)
+BENCH := $(TARGET)/bench
+VENV := $(abspath $(TARGET)/venv)
 WARNINGS := -Wall -Wextra -Wpedantic -Werror
 
 ifeq ($(shell uname),Darwin)
@@ -88,6 +90,26 @@ test-c: stage
 	tests/c/linking "$(STAGE)"
 endif
 
-lint:
+lint: $(VENV)/ready
 	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --all-targets -- -D warnings
+	$(CARGO) fmt --check --manifest-path benches/native/Cargo.toml
+	$(CARGO) fmt --check --manifest-path fuzz/Cargo.toml
+	$(CARGO) clippy --locked --manifest-path benches/native/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
+	$(CARGO) clippy --manifest-path fuzz/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
+	cd benches && "$(VENV)/bin/ruff" check --no-cache && "$(VENV)/bin/ruff" format --no-cache --check
+	"$(VENV)/bin/mypy" --strict --cache-dir "$(TARGET)/mypy" benches/*.py
+
+$(VENV)/ready: benches/requirements.txt
+	python3 -m venv "$(VENV)"
+	"$(VENV)/bin/pip" install --quiet --requirement $<
+	touch $@
+
+$(BENCH)/data/ready: benches/make_data.py | $(VENV)/ready
+	"$(VENV)/bin/python" $< "$(@D)"
+	touch $@
+
+# For example: make bench ARGS='--sections arrow --only trips.null'
+bench: stage $(VENV)/ready $(BENCH)/data/ready
+	$(CARGO) build --locked --release --manifest-path benches/native/Cargo.toml --target-dir "$(BENCH)"
+	"$(VENV)/bin/python" benches/run.py --data "$(BENCH)/data" --programs "$(BENCH)" --prefix "$(STAGE)" $(ARGS)

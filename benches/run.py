@@ -1,0 +1,39 @@
+"""Measures rangeio beside its peers, and writes the figures into the performance page. Run by `make bench`."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+import native_sections
+from report import replace_section
+from setting import Setting
+
+SECTIONS: dict[str, Callable[[Setting], str]] = {
+    "arrow": native_sections.arrow,
+    "blocks": native_sections.blocks,
+    "threads": native_sections.threads,
+    "growth": native_sections.growth,
+    "ranges": native_sections.ranges,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="what make_data.py wrote")
+    parser.add_argument("--programs", type=Path, required=True, help="where the workers were built")
+    parser.add_argument("--prefix", type=Path, required=True, help="where rangeio is installed")
+    parser.add_argument("--sections", nargs="+", choices=list(SECTIONS), default=list(SECTIONS))
+    parser.add_argument("--only", default="", help="measure the cells that match this pattern, and write no page")
+    parser.add_argument("--rounds", type=int, default=9)
+    given = parser.parse_args()
+    docs = None if given.only else Path(__file__).parent.parent / "docs"
+    setting = Setting(given.data, given.programs, given.prefix, docs, given.rounds, given.only)
+    for name in given.sections:
+        text = SECTIONS[name](setting)
+        print(f"\n{name}\n{text}", flush=True)
+        if docs:
+            replace_section(docs / "performance.md", name, text)
+
+
+if __name__ == "__main__":
+    main()
