@@ -30,9 +30,10 @@ def chart(title: str, ratios: dict[str, float]) -> str:
     scale = BARS_WIDTH / max(1, *ratios.values())
     width, height = LABEL_WIDTH + BARS_WIDTH + 60, TOP + BAR_HEIGHT * len(ratios) + 28
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="sans-serif" font-size="13">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}">',
+        "<style>text { font: 13px sans-serif }</style>",
         f'<rect width="{width}" height="{height}" fill="white"/>',
-        f'<text x="10" y="20" font-weight="bold">{title}</text>',
+        f'<text x="10" y="20" style="font-weight: bold">{title}</text>',
     ]
     for index, (label, ratio) in enumerate(ratios.items()):
         top, length = TOP + index * BAR_HEIGHT, round(ratio * scale)

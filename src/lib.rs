@@ -40,3 +40,7 @@ pub use options::{OptionInfo, Options};
 pub use range::{Progress, UNBOUNDED};
 pub use source::{BlockList, Control, Damage, Reader, Record, RecordBlock, Records, Scan, ScanControl, Source};
 pub use storage::{FileInfo, Storage, StorageFile};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct ManualExample;
