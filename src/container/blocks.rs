@@ -76,9 +76,10 @@ impl Blocks<'_> {
     }
 
     /// Checks that a block frames at `offset`, without reading its payload where that can be avoided.
-    pub(crate) fn probe(&mut self, offset: u64) -> Result<Option<Frame>> {
+    /// A stream cannot be read again, so all of it from `keep` on stays loaded.
+    pub(crate) fn probe(&mut self, offset: u64, keep: u64) -> Result<Option<Frame>> {
         if self.window.is_stream() {
-            return self.load(offset, offset, offset + SEARCH_STEP);
+            return self.load(offset, keep, offset + SEARCH_STEP);
         }
         let frame = self.prefix(offset, offset, offset + WALK_AHEAD)?;
         frame.map(|frame| self.check_marker(&frame).map(|()| frame)).transpose()
@@ -135,12 +136,18 @@ impl Blocks<'_> {
         }
     }
 
-    fn frames_at(&mut self, offset: u64) -> Result<bool> {
-        match self.probe(offset) {
-            Ok(_) => Ok(true),
-            Err(error) if error.is_damage() => Ok(false),
+    /// The offset behind the block at `offset`, if one frames there. The file's end counts as one.
+    fn step(&mut self, offset: u64, keep: u64) -> Result<Option<u64>> {
+        match self.probe(offset, keep) {
+            Ok(frame) => Ok(Some(frame.map_or(offset, |frame| frame.end()))),
+            Err(error) if error.is_damage() => Ok(None),
             Err(error) => Err(error),
         }
+    }
+
+    /// Tests an offset that the search found. The search may go on from inside its marker.
+    fn frames_at(&mut self, offset: u64) -> Result<bool> {
+        Ok(self.step(offset, offset - MARKER)?.is_some())
     }
 
     /// The first offset in `range` that follows a marker and frames a block, or ends the file.
@@ -159,6 +166,25 @@ impl Blocks<'_> {
     pub(crate) fn resume_after(&mut self, offset: u64) -> Result<u64> {
         // A marker that lost its place still ends 16 bytes or more after the damaged offset.
         Ok(self.guess(offset + MARKER..u64::MAX)?.unwrap_or(self.window.length()))
+    }
+
+    /// Where reading goes on after a block that frames and holds bad data.
+    ///
+    /// A wrong size that happens to reach a later marker hides the blocks in between. Unlike data that
+    /// imitates blocks, they form a chain up to that marker.
+    pub(crate) fn resume_within(&mut self, block: Range<u64>) -> Result<u64> {
+        let mut from = block.start + MARKER;
+        while let Some(hidden) = self.guess(from..block.end)? {
+            let mut offset = hidden;
+            while let Some(next) = self.step(offset, hidden)?.filter(|&next| offset < next && next <= block.end) {
+                if next == block.end {
+                    return Ok(hidden);
+                }
+                offset = next;
+            }
+            from = offset + MARKER;
+        }
+        Ok(block.end)
     }
 
     /// The first block at or after `range.start`, or `None` if no marker ends inside the range.
@@ -180,7 +206,7 @@ impl Blocks<'_> {
     fn walk_to(&mut self, target: u64) -> Result<u64> {
         let mut offset = self.first;
         while offset < target {
-            offset = match self.probe(offset) {
+            offset = match self.probe(offset, offset) {
                 Ok(Some(frame)) => frame.end(),
                 Ok(None) => break,
                 Err(error) if self.skip_damage && error.is_damage() => self.resume_after(offset)?,

@@ -9,6 +9,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{Budget, Bytes};
 use crate::storage::{StorageFile, UNKNOWN_SIZE};
 
+const STREAM_STEP: usize = 1 << 20;
+
 pub(crate) struct Window {
     file: Option<Box<dyn StorageFile>>,
     length: u64,
@@ -68,9 +70,11 @@ impl Window {
         }
         self.held.start = needed.start;
         let wanted = self.index(ahead.clamp(needed.end, self.length));
-        self.buffer.extend_to(wanted)?;
         while self.held.end < needed.end {
-            let free = self.index(self.held.end)..wanted;
+            let held = self.index(self.held.end);
+            // Nothing vouches for a size stated in a stream, so the buffer grows only as bytes arrive.
+            let free = held..if self.is_stream { wanted.min(held + STREAM_STEP) } else { wanted };
+            self.buffer.extend_to(free.end)?;
             match read(&mut self.file, &self.cancelled, &mut self.buffer[free], self.held.end)? {
                 0 if self.is_stream => {
                     self.length = self.held.end;

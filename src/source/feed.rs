@@ -8,7 +8,7 @@ use super::filler::Filler;
 use super::open::check_unchanged;
 use super::stage::{FIRST_READ, Obstacle, OpenFile, Stage};
 use super::{Damage, Resume, Source};
-use crate::container::{Codec, MARKER_BYTES};
+use crate::container::Codec;
 use crate::decode::{Decoder, Output};
 use crate::error::{Error, Result};
 use crate::memory::Budget;
@@ -196,8 +196,7 @@ impl Feed {
         }
         let mut blocks = self.stage.blocks(open);
         let resumed = match block_end {
-            // A wrong size that happens to reach a later marker hides the blocks in between.
-            Some(end) => blocks.guess(offset + MARKER_BYTES as u64..end)?.unwrap_or(end),
+            Some(end) => blocks.resume_within(offset..end)?,
             None => blocks.resume_after(offset)?,
         };
         self.skip = 0;

@@ -58,7 +58,7 @@ impl BlockList {
         if left.is_empty() {
             return blocks.check_seam(left.end, left.start).map(|()| None);
         }
-        let frame = blocks.probe(left.start).map_err(|error| error.in_block(left.start))?;
+        let frame = blocks.probe(left.start, left.start).map_err(|error| error.in_block(left.start))?;
         self.left = frame.as_ref().map(|frame| frame.end()..left.end);
         Ok(frame.map(|frame| frame.info()))
     }

@@ -143,7 +143,8 @@ impl Stage {
     /// Stages the block at `next`, and returns its size.
     fn add(&mut self, file: &OpenFile, group_start: u64, end: u64) -> Result<usize, Obstacle> {
         let offset = self.next;
-        let keep = if self.is_stored { group_start } else { offset };
+        // After damage the group's blocks are searched and loaded again, and a stream cannot go back.
+        let keep = if self.is_stored || self.window.is_stream() { group_start } else { offset };
         let read_size = self.read_size.min(self.inflated.budget().limit() as u64 / 16);
         let ahead = (keep + read_size).max(offset + read_size / 8).min(end.saturating_add(PAST_END));
         let loaded = self.blocks(file).load(offset, keep, ahead).map_err(|error| Obstacle { error, end: None })?;
