@@ -134,7 +134,7 @@ impl<B: Send + 'static> Pool<B> {
             let (shared, make_output, budget) = (shared.clone(), make_output.clone(), budget.clone());
             std::thread::Builder::new()
                 .name("rangeio-scan".into())
-                .spawn(move || shared.work(make_output(&budget), &budget))
+                .spawn(move || shared.work(&make_output, &budget))
                 .ok()
         };
         let threads: Vec<_> = (0..threads).map_while(spawn).collect();
@@ -184,13 +184,18 @@ impl<B> Drop for Pool<B> {
 }
 
 impl<B> Shared<B> {
-    fn work<O: Output<Batch = B>>(&self, mut output: O, budget: &Budget) {
+    fn work<O: Output<Batch = B>>(&self, make_output: &MakeOutput<O>, budget: &Budget) {
+        let mut output = make_output(budget);
         let mut feed = Feed::new(self.source.clone(), budget, self.stopping.clone());
         while let Some((number, piece)) = self.take_piece() {
             let outcome = catch_unwind(AssertUnwindSafe(|| self.decode(number, &piece, &mut feed, &mut output)));
             match outcome {
                 Ok(Ok(())) => {}
-                Ok(Err(error)) => drop(self.report(number, Event::Failed(error))),
+                Ok(Err(error)) => {
+                    // The scan may pass over this piece, and nothing of it may reach the next one's batch.
+                    output = make_output(budget);
+                    self.report(number, Event::Failed(error));
+                }
                 Err(payload) => return self.give_up(Error::panicked(&*payload)),
             }
         }

@@ -81,12 +81,15 @@ impl Reader {
         }))
     }
 
-    /// The offset of the block that the next batch or block starts in, without claiming it. `None` at the end.
+    /// The offset of the block that the next read starts in, without claiming it. `None` at the end.
     ///
     /// With [`Reader::end_at`], this lets a caller's own tracker decide which blocks are read.
     pub fn next_offset(&mut self) -> Result<Option<u64>> {
         self.control().source().only_file("the next offset")?;
+        let unfinished = if let Mode::Records(records) = &self.mode { records.unfinished_block() } else { None };
         self.claimer.guarded(|claimer, state| match state {
+            // Looking further would replace the bytes that the block's other records are read from.
+            _ if unfinished.is_some() => Ok(unfinished),
             State::Before | State::Reading => {
                 if let State::Before = state {
                     *state = claimer.begin()?;

@@ -130,6 +130,11 @@ impl RecordState {
             total_taken: 0,
         }
     }
+
+    /// The offset of the output's block, if some of its records have not been handed over.
+    pub(super) fn unfinished_block(&self) -> Option<u64> {
+        (self.taken < self.count).then_some(self.offset)
+    }
 }
 
 impl<'a> RecordBlock<'a> {
