@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
-use rangeio::{OptionInfo, Options, Source, UNBOUNDED};
+use rangeio::{ErrorKind, OptionInfo, Options, Source, UNBOUNDED};
 
 use crate::failure::Failure;
 
@@ -72,12 +72,13 @@ impl Flags {
             (true, _) => return Err(Failure::Usage("standard input (-) must be the only source".into())),
             (false, _) => Source::from_locations(locations, &options),
         };
+        let narrowed = made.and_then(|source| range.map_or(Ok(source.clone()), |range| source.with_range(range)));
         // Nothing but the schema has been read yet.
-        let source = made.map_err(|error| match (error.kind(), self.get("schema")) {
-            (rangeio::ErrorKind::InvalidSchema, Some(path)) => Failure::Failed(format!("{path}: {error}")),
+        narrowed.map_err(|error| match (error.kind(), self.get("schema")) {
+            (ErrorKind::InvalidSchema, Some(path)) => Failure::Failed(format!("{path}: {error}")),
+            (ErrorKind::InvalidArgument, _) => Failure::Usage(error.to_string()),
             _ => error.into(),
-        })?;
-        Ok(range.map_or(Ok(source.clone()), |range| source.with_range(range))?)
+        })
     }
 }
 

@@ -39,14 +39,16 @@ impl Output {
     }
 
     fn open(path: &Path, existing: Option<fs::Metadata>) -> io::Result<Self> {
-        let (target, mode) = match existing {
+        let (target, kept) = match existing {
             Some(existing) if !existing.is_file() => return Ok(Self::direct(File::create(path)?)),
-            Some(existing) => (fs::canonicalize(path)?, existing.mode()),
-            None => (std::path::absolute(path)?, 0o666),
+            Some(existing) => (fs::canonicalize(path)?, Some(existing.permissions())),
+            None => (std::path::absolute(path)?, None),
         };
         let mut draft = tempfile::Builder::new();
-        draft.prefix(".rangeio-").permissions(fs::Permissions::from_mode(mode));
+        draft.prefix(".rangeio-").permissions(kept.clone().unwrap_or(fs::Permissions::from_mode(0o666)));
         let (file, draft) = draft.tempfile_in(target.parent().unwrap_or(&target))?.into_parts();
+        // The umask applied when the draft was made. A file system without permissions may refuse this.
+        _ = kept.map(|permissions| file.set_permissions(permissions));
         Ok(Self { writer: BufWriter::new(file), rename: Some((draft, target)) })
     }
 
