@@ -112,6 +112,16 @@ fn parquet_gets_stand_ins_for_the_types_it_lacks() {
 }
 
 #[test]
+fn parquet_makes_an_enum_optional_under_a_record_that_can_be_null() {
+    let outer = r#"["null",{"type":"record","name":"Outer","fields":[{"name":"inner","type":
+        {"type":"record","name":"Inner","fields":[{"name":"e","type":"E"}]}}]}]"#;
+    let folder = Folder::of(&of_kinds(&[(r#"{"type":"enum","name":"E","symbols":["A"]}"#, long(0)), (outer, long(0))]));
+    let row = written(&folder, "a.avro", "parquet").pop().unwrap();
+    assert!(row["f1"].is_null(0) && row["f1"].as_struct()["inner"].as_struct().fields()[0].is_nullable());
+    assert!(!row.schema().field(0).is_nullable());
+}
+
+#[test]
 fn rows_without_columns_fit_arrow_and_not_parquet() {
     let folder = Folder::of(&of_kinds(&[]));
     assert_eq!(written(&folder, "a.avro", "arrow file").len(), 3);

@@ -43,29 +43,35 @@ impl<W: Write + Send> ParquetWriter<W> {
 }
 
 fn storable_batch(batch: &RecordBatch) -> Result<RecordBatch, ArrowError> {
-    Ok(storable_struct(&batch.clone().into())?.into())
+    Ok(storable_struct(&batch.clone().into(), false)?.into())
 }
 
-fn storable_struct(array: &StructArray) -> Result<StructArray, ArrowError> {
-    let children = array.fields().iter().zip(array.columns()).map(|(field, column)| storable_field(field, column));
+/// `may_be_null` says whether the struct, or one directly around it, has rows that can be null.
+fn storable_struct(array: &StructArray, may_be_null: bool) -> Result<StructArray, ArrowError> {
+    let children =
+        array.fields().iter().zip(array.columns()).map(|(field, column)| storable_field(field, column, may_be_null));
     let (fields, columns): (Vec<FieldRef>, _) = children.collect::<Result<_, _>>()?;
     StructArray::try_new(fields.into(), columns, array.nulls().cloned())
 }
 
-fn storable_field(field: &Field, array: &ArrayRef) -> Result<(FieldRef, ArrayRef), ArrowError> {
-    let array = storable(array)?;
+fn storable_field(field: &Field, array: &ArrayRef, in_nullable: bool) -> Result<(FieldRef, ArrayRef), ArrowError> {
+    let array = storable(array, in_nullable || field.is_nullable())?;
     let mut field = field.clone().with_data_type(array.data_type().clone());
+    // Under a null parent pyarrow gives a required enum key 0, which is invalid if no row has a symbol.
+    if in_nullable && matches!(field.data_type(), DataType::Dictionary(..)) {
+        field.set_nullable(true);
+    }
     if let Some(id) = field.metadata().get("field-id").filter(|id| id.parse::<i32>().is_ok()).cloned() {
         field.metadata_mut().insert(parquet::arrow::PARQUET_FIELD_ID_META_KEY.to_owned(), id);
     }
     Ok((Arc::new(field), array))
 }
 
-fn storable(array: &ArrayRef) -> Result<ArrayRef, ArrowError> {
+fn storable(array: &ArrayRef, may_be_null: bool) -> Result<ArrayRef, ArrowError> {
     let (rows, nulls) = (array.len(), array.nulls().cloned());
     Ok(match array.data_type() {
         DataType::Struct(fields) if fields.is_empty() => Arc::new(BooleanArray::new(vec![true; rows].into(), nulls)),
-        DataType::Struct(_) => Arc::new(storable_struct(array.as_struct())?),
+        DataType::Struct(_) => Arc::new(storable_struct(array.as_struct(), may_be_null)?),
         DataType::FixedSizeBinary(0) => {
             Arc::new(BinaryArray::try_new(OffsetBuffer::new_zeroed(rows), Buffer::default(), nulls)?)
         }
@@ -85,11 +91,11 @@ fn storable(array: &ArrayRef) -> Result<ArrayRef, ArrowError> {
         }
         DataType::List(item) => {
             let list = array.as_list::<i32>();
-            let (item, items) = storable_field(item, list.values())?;
+            let (item, items) = storable_field(item, list.values(), false)?;
             Arc::new(ListArray::try_new(item, list.offsets().clone(), items, nulls)?)
         }
         DataType::Map(entry, _) => {
-            let entries = storable_struct(array.as_map().entries())?;
+            let entries = storable_struct(array.as_map().entries(), false)?;
             let entry = Arc::new((**entry).clone().with_data_type(entries.data_type().clone()));
             Arc::new(MapArray::try_new(entry, array.as_map().offsets().clone(), entries, nulls, false)?)
         }
