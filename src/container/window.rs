@@ -38,7 +38,8 @@ impl Window {
     }
 
     pub(crate) fn file(&mut self) -> Result<&mut dyn StorageFile> {
-        Ok(self.file.as_deref_mut().ok_or_else(|| Error::internal("no file is open"))?)
+        let file = self.file.as_mut().ok_or_else(|| Error::internal("no file is open"))?;
+        Ok(file.as_mut())
     }
 
     /// A stream's length is known once a load has met its end.
