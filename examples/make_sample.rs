@@ -31,7 +31,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let path = std::env::args().nth(1).ok_or("usage: make_sample FILE")?;
     let schema = Schema::parse_str(SCHEMA)?;
     let codec = Codec::Deflate(Default::default());
-    let mut writer = Writer::builder().schema(&schema).writer(Vec::new()).codec(codec).marker(*b"rangeio's sample").build()?;
+    let mut writer =
+        Writer::builder().schema(&schema).writer(Vec::new()).codec(codec).marker(*b"rangeio's sample").build()?;
     for id in 1..=TRIPS {
         writer.append_value(trip(id))?;
         if id % TRIPS_PER_BLOCK == 0 {

@@ -73,7 +73,8 @@ impl Library {
             }
             loop {
                 let mut batch = FFI_ArrowArray::empty();
-                if !call!(self, "rangeio_scan_next_batch", scan => Handle, &mut batch => *mut FFI_ArrowArray, null_mut() => Handle) {
+                if !call!(self, "rangeio_scan_next_batch", scan => Handle, &mut batch => *mut FFI_ArrowArray, null_mut() => Handle)
+                {
                     break;
                 }
                 rows += batch.len();
