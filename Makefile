@@ -32,7 +32,7 @@ endif
 CARGO_FLAGS := --locked --profile $(subst debug,dev,$(PROFILE))
 STAGED := -I"$(STAGE)/include" -L"$(STAGE)/lib" -Wl,-rpath,"$(STAGE)/lib" -lrangeio -pthread
 
-.PHONY: all library command install install-library stage demo header test test-rust test-c lint bench
+.PHONY: all library command install install-library stage demo header test test-rust lint bench
 .NOTPARALLEL:
 
 all: library command
@@ -79,15 +79,27 @@ test: test-rust test-c
 test-rust:
 	$(CARGO) test --locked
 
-NATIVE_TESTS := test-c
+NATIVE_TESTS := test-c test-cpp test-java test-go test-outside
 ifneq ($(PROFILE),debug)
 $(NATIVE_TESTS):
 	@$(MAKE) --no-print-directory $@ PROFILE=debug
 else
+.PHONY: $(NATIVE_TESTS)
 test-c: stage
 	$(CC) -std=c11 -g $(WARNINGS) tests/c/*.c $(STAGED) -o "$(OUT)/c-tests"
 	$(VALGRIND) "$(OUT)/c-tests"
 	tests/c/linking "$(STAGE)"
+
+test-cpp: stage
+	$(CXX) -std=c++17 -g $(WARNINGS) tests/cpp/*.cpp $(STAGED) -o "$(OUT)/cpp-tests"
+	$(VALGRIND) "$(OUT)/cpp-tests" examples/trips.avro
+
+test-java test-go: test-%: stage
+	$(MAKE) -C bindings/$* test PREFIX="$(STAGE)"
+
+test-outside: stage
+	tests/outside/examples "$(STAGE)"
+	tests/outside/cargo-install "$(abspath $(TARGET))"
 endif
 
 lint: $(VENV)/ready

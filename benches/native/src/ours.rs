@@ -4,13 +4,14 @@ use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::null_mut;
 
 use arrow_array::ffi::FFI_ArrowArray;
-use arrow_array::ffi_stream::{ArrowArrayStreamReader, FFI_ArrowArrayStream};
+use arrow_array::ffi_stream::{RecordBatchStreamReader, FFI_ArrowArrayStream};
 
 use crate::digest::Digest;
 use crate::{Request, Result};
 
 type Handle = *mut c_void;
 
+const OK: i32 = 0;
 const RANGES: u64 = 500;
 
 pub(crate) struct Library(libloading::Library);
@@ -25,7 +26,7 @@ macro_rules! call {
             let message = $library.0.get::<unsafe extern "C" fn(Handle) -> *const c_char>(b"rangeio_error_message")?;
             return Err(CStr::from_ptr(message(error)).to_string_lossy().into());
         }
-        status == 0
+        status
     }};
 }
 
@@ -65,7 +66,7 @@ impl Library {
             if let Some(digest) = digest {
                 let mut stream = FFI_ArrowArrayStream::empty();
                 call!(self, "rangeio_scan_stream", scan => Handle, &mut stream => *mut FFI_ArrowArrayStream);
-                for batch in ArrowArrayStreamReader::try_new(stream)? {
+                for batch in RecordBatchStreamReader::try_new(stream)? {
                     let batch = batch?;
                     rows += batch.num_rows();
                     digest.add(&batch);
@@ -73,7 +74,7 @@ impl Library {
             }
             loop {
                 let mut batch = FFI_ArrowArray::empty();
-                if !call!(self, "rangeio_scan_next_batch", scan => Handle, &mut batch => *mut FFI_ArrowArray, null_mut() => Handle)
+                if call!(self, "rangeio_scan_next_batch", scan => Handle, &mut batch => *mut FFI_ArrowArray, null_mut() => Handle) != OK
                 {
                     break;
                 }
