@@ -56,12 +56,15 @@ fill = sed -e 's|@PREFIX@|$(call absolute,$(PREFIX))|; s|@LIBDIR@|$(call absolut
 absolute = $(if $(filter /%,$(firstword $1)),$1,$(CURDIR)/$1)
 
 install-library: library
-	install -d "$(DESTDIR)$(PREFIX)/include" "$(DESTDIR)$(LIBDIR)/pkgconfig"
-	install -p -m 644 include/* "$(DESTDIR)$(PREFIX)/include/"
+	install -d "$(DESTDIR)$(PREFIX)/include/rangeio" "$(DESTDIR)$(LIBDIR)/pkgconfig" "$(DESTDIR)$(LIBDIR)/cmake/rangeio"
+	install -p -m 644 include/rangeio.* "$(DESTDIR)$(PREFIX)/include/"
+	install -p -m 644 include/rangeio/* "$(DESTDIR)$(PREFIX)/include/rangeio/"
 	install -p -m 644 "$(OUT)/librangeio-sealed.a" "$(DESTDIR)$(LIBDIR)/librangeio.a"
 	install -p "$(OUT)/$(SHARED)" "$(DESTDIR)$(LIBDIR)/$(SONAME)"
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/$(SHARED)"
 	$(fill) packaging/rangeio.pc.in > "$(DESTDIR)$(LIBDIR)/pkgconfig/rangeio.pc"
+	for name in rangeioConfig.cmake rangeioConfigVersion.cmake; do \
+		$(fill) packaging/$$name.in > "$(DESTDIR)$(LIBDIR)/cmake/rangeio/$$name" || exit; done
 
 stage:
 	@$(MAKE) --no-print-directory -s install-library PREFIX="$(STAGE)" LIBDIR="$(STAGE)/lib" DESTDIR=
@@ -103,16 +106,21 @@ test-outside: stage
 endif
 
 lint: $(VENV)/ready
+	$(MAKE) stage PROFILE=debug
 	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --all-targets -- -D warnings
 	$(CARGO) fmt --check --manifest-path benches/native/Cargo.toml
 	$(CARGO) fmt --check --manifest-path fuzz/Cargo.toml
 	$(CARGO) clippy --locked --manifest-path benches/native/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
 	$(CARGO) clippy --manifest-path fuzz/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
+	git ls-files -z 'examples/c*' 'include/*.hpp' 'tests/*.[ch]' 'tests/*.[ch]pp' ':!*.txt' | xargs -0 "$(VENV)/bin/clang-format" --dry-run --Werror
+	"$(VENV)/bin/shellcheck" .ci/run fuzz/run packaging/seal-archive tests/c/linking tests/outside/*
+	$(MAKE) -C bindings/java lint
+	$(MAKE) -C bindings/go lint PREFIX="$(abspath $(TARGET)/debug/stage)"
 	cd benches && "$(VENV)/bin/ruff" check --no-cache && "$(VENV)/bin/ruff" format --no-cache --check
 	"$(VENV)/bin/mypy" --strict --cache-dir "$(TARGET)/mypy" benches/*.py
 
-$(VENV)/ready: benches/requirements.txt
+$(VENV)/ready: requirements.txt
 	python3 -m venv "$(VENV)"
 	"$(VENV)/bin/pip" install --quiet --requirement $<
 	touch $@

@@ -88,8 +88,9 @@ static void a_stream_repeats_its_error(void) {
 }
 
 static void a_moved_column_outlives_its_batch(void) {
-  start_container(&file, "{\"type\":\"map\",\"values\":[\"null\",{\"type\":\"enum\",\"name\":\"E\",\"symbols\":[\"A\",\"B\"]}]}",
-                  "null");
+  start_container(
+      &file, "{\"type\":\"map\",\"values\":[\"null\",{\"type\":\"enum\",\"name\":\"E\",\"symbols\":[\"A\",\"B\"]}]}",
+      "null");
   add_block(&file, 1, "\4\2x\0\2y\2\2\0", 9);
   rangeio_reader *reader = open_and_free(source_of(&file, NULL, NULL));
   struct ArrowArray batch;
@@ -138,13 +139,15 @@ static void deep_nesting_fits_a_small_stack(void) {
   pthread_attr_t small;
   pthread_t thread;
   pthread_attr_init(&small);
-  CHECK(pthread_attr_setstacksize(&small, 512 << 10) == 0 && pthread_create(&thread, &small, read_deep_file, NULL) == 0);
+  CHECK(pthread_attr_setstacksize(&small, 512 << 10) == 0 &&
+        pthread_create(&thread, &small, read_deep_file, NULL) == 0);
   pthread_join(thread, NULL);
   pthread_attr_destroy(&small);
 }
 
 static void a_name_with_nul_is_refused(void) {
-  start_container(&file, "{\"type\":\"record\",\"name\":\"R\",\"fields\":[{\"name\":\"a\\u0000b\",\"type\":\"int\"}]}", "null");
+  start_container(&file, "{\"type\":\"record\",\"name\":\"R\",\"fields\":[{\"name\":\"a\\u0000b\",\"type\":\"int\"}]}",
+                  "null");
   rangeio_source *source = source_of(&file, NULL, NULL);
   struct ArrowSchema schema;
   FAILS(rangeio_source_arrow_schema(source, &schema, &error), RANGEIO_UNREPRESENTABLE, "cannot hold");

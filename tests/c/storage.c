@@ -109,7 +109,8 @@ static void the_struct_can_grow(void) {
   FAILS(rangeio_source_from_files(NULL, 0, &STORAGE, NULL, NULL, &error), RANGEIO_INVALID_ARGUMENT, "null");
   CHECK(store.releases == 3);
   grown.known.struct_size = 0;
-  FAILS(rangeio_source_from_files(NULL, 0, &grown.known, NULL, &source, &error), RANGEIO_INVALID_ARGUMENT, "struct_size");
+  FAILS(rangeio_source_from_files(NULL, 0, &grown.known, NULL, &source, &error), RANGEIO_INVALID_ARGUMENT,
+        "struct_size");
 }
 
 static void lent_memory_is_released_once(void) {

@@ -16,7 +16,8 @@ void check_that(bool holds, const char *what, const char *file, int line) {
 void check_status(rangeio_status got, rangeio_status wanted, const char *words, const char *call, const char *file,
                   int line) {
   const char *message = error ? rangeio_error_message(error) : "";
-  bool holds = got == wanted && strstr(message, words) && (got < 0 ? error && rangeio_error_kind(error) == got : !error);
+  bool holds =
+      got == wanted && strstr(message, words) && (got < 0 ? error && rangeio_error_kind(error) == got : !error);
   if (!holds) fprintf(stderr, "status %d: %s\n", got, message);
   check_that(holds, call, file, line);
   rangeio_error_free(error);
@@ -63,7 +64,8 @@ void add_block(container *file, int64_t records, const void *payload, size_t siz
 }
 
 void make_numbered(container *file, size_t blocks) {
-  start_container(file, "{\"type\":\"record\",\"name\":\"R\",\"fields\":[{\"name\":\"id\",\"type\":\"long\"}]}", "null");
+  start_container(file, "{\"type\":\"record\",\"name\":\"R\",\"fields\":[{\"name\":\"id\",\"type\":\"long\"}]}",
+                  "null");
   static container payload;
   for (size_t block = 0; block < blocks; block++) {
     payload.size = 0;

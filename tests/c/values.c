@@ -9,7 +9,13 @@ static const char SCHEMA[] =
     "{\"name\":\"suit\",\"type\":{\"type\":\"enum\",\"name\":\"Suit\",\"symbols\":[\"A\",\"B\"]}},"
     "{\"name\":\"price\",\"type\":{\"type\":\"bytes\",\"logicalType\":\"decimal\",\"precision\":4,\"scale\":2}}]}";
 
-static const char RECORD[] = "\1" "\2\0\0\xc0\x3f" "\4\2a\0\0" "\2\2k\x53\0" "\2" "\2\x7d";
+static const char RECORD[] =
+    "\1"
+    "\2\0\0\xc0\x3f"
+    "\4\2a\0\0"
+    "\2\2k\x53\0"
+    "\2"
+    "\2\x7d";
 
 static void check_fields(const rangeio_value *record) {
   bool boolean;
@@ -62,7 +68,9 @@ void test_values(void) {
   OK(rangeio_reader_json(reader, RANGEIO_JSON_PLAIN, &plain, &error));
   OK(rangeio_reader_json(reader, RANGEIO_JSON_AVRO, &avro, &error));
   check_fields(value);
-  CHECK(!strcmp(plain, "{\"ok\":true,\"tip\":1.5,\"tags\":[\"a\",\"\"],\"counts\":{\"k\":-42},\"suit\":\"B\",\"price\":\"1.25\"}"));
+  CHECK(!strcmp(
+      plain,
+      "{\"ok\":true,\"tip\":1.5,\"tags\":[\"a\",\"\"],\"counts\":{\"k\":-42},\"suit\":\"B\",\"price\":\"1.25\"}"));
   CHECK(strstr(avro, "\"tip\":{\"float\":1.5}") != NULL);
   FAILS(rangeio_reader_json(reader, 7, &plain, &error), RANGEIO_INVALID_ARGUMENT, "JSON style");
   END(rangeio_reader_next_record(reader, NULL, &error));

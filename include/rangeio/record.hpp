@@ -1,0 +1,118 @@
+// Records that a reader lends. Like string views, they live until its next read or its end. Include rangeio.hpp.
+#ifndef RANGEIO_RECORD_HPP
+#define RANGEIO_RECORD_HPP
+
+#include "error.hpp"
+#include "sequence.hpp"
+
+namespace rangeio {
+
+enum class Type : rangeio_type {
+  Null = RANGEIO_TYPE_NULL,
+  Boolean = RANGEIO_TYPE_BOOLEAN,
+  Int = RANGEIO_TYPE_INT,
+  Long = RANGEIO_TYPE_LONG,
+  Float = RANGEIO_TYPE_FLOAT,
+  Double = RANGEIO_TYPE_DOUBLE,
+  Bytes = RANGEIO_TYPE_BYTES,
+  String = RANGEIO_TYPE_STRING,
+  Fixed = RANGEIO_TYPE_FIXED,
+  Enum = RANGEIO_TYPE_ENUM,
+  Array = RANGEIO_TYPE_ARRAY,
+  Map = RANGEIO_TYPE_MAP,
+  Record = RANGEIO_TYPE_RECORD,
+};
+
+enum class JsonStyle : rangeio_json_style {
+  Plain = RANGEIO_JSON_PLAIN,
+  PlainWithTextBytes = RANGEIO_JSON_TEXT_BYTES,
+  Avro = RANGEIO_JSON_AVRO,
+};
+
+// A record or a part of one. A union's value has its branch's type.
+class Value {
+ public:
+  explicit Value(const rangeio_value *lent) noexcept : value_(lent) {}
+
+  Type type() const noexcept { return Type{rangeio_value_type(value_)}; }
+  bool is_null() const noexcept { return type() == Type::Null; }
+  std::string_view type_name() const noexcept { return detail::view(rangeio_value_type_name(value_)); }
+  std::string_view logical_type() const noexcept { return detail::view(rangeio_value_logical_type(value_)); }
+  uint32_t scale() const noexcept { return rangeio_value_scale(value_); }
+  // Its name in its record, or its key in its map.
+  std::string_view key() const noexcept { return detail::view(rangeio_value_key(value_)); }
+  size_t size() const noexcept { return rangeio_value_count(value_); }
+
+  std::optional<size_t> branch() const noexcept {
+    int64_t index = rangeio_value_branch(value_);
+    return index < 0 ? std::nullopt : std::optional(static_cast<size_t>(index));
+  }
+
+  bool as_boolean() const { return detail::get<bool>(rangeio_value_as_boolean, value_); }
+  int64_t as_long() const { return detail::get<int64_t>(rangeio_value_as_long, value_); }
+  double as_double() const { return detail::get<double>(rangeio_value_as_double, value_); }
+  // Bytes, a fixed, a string or an enum's symbol.
+  std::string_view as_bytes() const { return detail::view(detail::get<rangeio_bytes>(rangeio_value_as_bytes, value_)); }
+
+  std::optional<Value> find(const std::string &name) const {
+    const rangeio_value *found = rangeio_value_get(value_, detail::c_text(name));
+    return found ? std::optional(Value(found)) : std::nullopt;
+  }
+
+  Value operator[](const std::string &name) const {
+    if (auto found = find(name)) return *found;
+    throw Error(ErrorKind::InvalidArgument, "the value has no field or entry called " + name);
+  }
+
+  Value at(size_t index) const {
+    if (index < size()) return Value(rangeio_value_at(value_, index));
+    throw Error(ErrorKind::InvalidArgument, "the value has no child " + std::to_string(index));
+  }
+
+  // The fields, items or entries.
+  Sequence<Value> children() const {
+    return Sequence<Value>([parent = *this, index = size_t{0}]() mutable {
+      return index < parent.size() ? std::optional(parent.at(index++)) : std::nullopt;
+    });
+  }
+
+ private:
+  const rangeio_value *value_;
+};
+
+// Consecutive records of one block, as Avro binary in schema().
+class RecordBlock {
+ public:
+  explicit RecordBlock(const rangeio_records &lent) noexcept : records_(lent) {}
+
+  std::string_view data() const noexcept { return detail::view(records_.data); }
+  size_t count() const noexcept { return records_.count; }
+  std::string_view schema() const noexcept { return detail::view(records_.schema); }
+  // While it stays the same, so does the schema.
+  uint64_t schema_number() const noexcept { return records_.schema_number; }
+  std::string_view path() const noexcept { return detail::view(records_.path); }
+  uint64_t block_offset() const noexcept { return records_.block_offset; }
+  // The first record's index in the block.
+  uint64_t index() const noexcept { return records_.first_index; }
+
+ private:
+  rangeio_records records_;
+};
+
+class Record : public RecordBlock {
+ public:
+  Record(const rangeio_records &lent, const rangeio_reader *reader) noexcept : RecordBlock(lent), reader_(reader) {}
+
+  Value value() const { return Value(detail::get<const rangeio_value *>(rangeio_reader_value, reader_)); }
+  Value operator[](const std::string &field) const { return value()[field]; }
+  std::string_view json(JsonStyle style = JsonStyle::Plain) const {
+    return detail::get<const char *>(rangeio_reader_json, reader_, static_cast<rangeio_json_style>(style));
+  }
+
+ private:
+  const rangeio_reader *reader_;
+};
+
+}  // namespace rangeio
+
+#endif

@@ -1,0 +1,16 @@
+#include <fstream>
+#include <sstream>
+
+#include "support.hpp"
+
+static_assert(!std::is_copy_constructible_v<rangeio::Source> && std::is_nothrow_move_constructible_v<rangeio::Source>);
+static_assert(!std::is_copy_constructible_v<rangeio::Reader> && !std::is_copy_constructible_v<rangeio::Batch>);
+
+int main(int argc, char **argv) {
+  CHECK(argc == 2);
+  std::ostringstream bytes;
+  bytes << std::ifstream(argv[1], std::ios::binary).rdbuf();
+  test_reading(argv[1]);
+  test_storage(bytes.str());
+  std::cout << "C++ tests passed\n";
+}
