@@ -7,6 +7,7 @@ mod input;
 mod json;
 mod lines;
 mod records;
+mod sink;
 mod value;
 mod walk;
 

@@ -2,68 +2,13 @@
 //!
 //! This defines what is valid. When the Arrow kernel refuses input, the walker says why.
 
-use std::ops::Range;
-
 use super::input::{Input, ended, not_utf8};
+use super::sink::Sink;
 use super::{Run, too_expansive};
 use crate::error::{Error, Result};
-use crate::memory::Bytes;
 use crate::options::{InvalidUtf8, Values};
 use crate::schema::{DefaultStep, FieldStep, Kind, NodeId, Number, Plan, RecordSteps, Step, TypeId};
 use crate::stack;
-
-/// Where rewritten bytes go. `()` keeps nothing, so that only the checks remain.
-pub(super) trait Sink {
-    fn put(&mut self, bytes: &[u8]) -> Result<()>;
-    fn put_long(&mut self, value: i64) -> Result<()>;
-    fn len(&self) -> usize;
-    /// Replaces everything from `start` on by `pieces` of it.
-    fn rearrange(&mut self, start: usize, pieces: &[Range<usize>]) -> Result<()>;
-}
-
-impl Sink for () {
-    #[inline(always)]
-    fn put(&mut self, _: &[u8]) -> Result<()> {
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn put_long(&mut self, _: i64) -> Result<()> {
-        Ok(())
-    }
-
-    fn len(&self) -> usize {
-        0
-    }
-
-    fn rearrange(&mut self, _: usize, _: &[Range<usize>]) -> Result<()> {
-        Ok(())
-    }
-}
-
-impl Sink for Bytes {
-    #[inline(always)]
-    fn put(&mut self, bytes: &[u8]) -> Result<()> {
-        Bytes::put(self, bytes)
-    }
-
-    #[inline(always)]
-    fn put_long(&mut self, value: i64) -> Result<()> {
-        Bytes::put_long(self, value)
-    }
-
-    fn len(&self) -> usize {
-        Vec::len(self)
-    }
-
-    fn rearrange(&mut self, start: usize, pieces: &[Range<usize>]) -> Result<()> {
-        let end = Vec::len(self);
-        self.reserve(end - start)?;
-        pieces.iter().for_each(|piece| self.extend_from_within(piece.clone()));
-        self.drain(start..end);
-        Ok(())
-    }
-}
 
 pub(crate) struct Walker<'a> {
     plan: &'a Plan,
@@ -164,8 +109,14 @@ impl<'a> Walker<'a> {
     #[inline(never)]
     fn container(&mut self, node: NodeId, input: &mut Input<'_>, out: &mut impl Sink) -> Result<()> {
         self.nested(|walker| match &walker.plan[node].step {
-            Step::Record(steps) if steps.in_order => walker.fields(node, steps, input, out),
-            Step::Record(steps) => walker.reordered_fields(node, steps, input, out),
+            Step::Record(steps) => {
+                walker.count_items(1, steps.empty_weight, usize::MAX)?;
+                if steps.in_order {
+                    walker.fields(node, steps, input, out)
+                } else {
+                    walker.reordered_fields(node, steps, input, out)
+                }
+            }
             &Step::Array { items, empty_weight } => walker.items(Some(empty_weight), items, input, out),
             &Step::Map(values) => walker.items(None, values, input, out),
             _ => Err(Error::internal("not a container")),

@@ -11,7 +11,7 @@ use crate::{stack, varint};
 /// The field's default, or `None` if it has none.
 pub(super) fn encode(schema: &Schema, field: &Field, limits: &Values) -> Result<Option<Vec<u8>>> {
     let Some(text) = &field.default else { return Ok(None) };
-    let mut encoder = Encoder { schema, limits, out: Vec::new(), steps: 0, depth: 0 };
+    let mut encoder = Encoder { schema, limits, out: Vec::new(), steps: 0, depth: 0, empty_items: 0 };
     if !encoder.own_default(field)? {
         let type_ = schema.describe(field.type_id);
         return Err(Error::mismatch(format!("the default {text:.100} is not a valid {type_}")));
@@ -26,6 +26,7 @@ struct Encoder<'a> {
     out: Vec<u8>,
     steps: usize,
     depth: usize,
+    empty_items: u64,
 }
 
 impl Encoder<'_> {
@@ -51,7 +52,22 @@ impl Encoder<'_> {
 
     fn value(&mut self, id: TypeId, json: &Value) -> Result<bool> {
         match (&self.schema[id].kind, json) {
-            (&Kind::Array(item), Value::Array(items)) => self.items(item, items.iter().map(|value| (None, value))),
+            // Some outputs decode a default as they do data, and the others must agree with them.
+            (Kind::Array(_) | Kind::Map(_) | Kind::Record(_), _) if self.depth > self.limits.max_depth => {
+                Err(Error::limit("the default is nested too deep", "max_depth", self.limits.max_depth))
+            }
+            (&Kind::Array(item), Value::Array(items)) => {
+                let (weight, limit) = (self.schema[item].empty_weight, self.limits.max_empty_items);
+                self.empty_items = self.empty_items.saturating_add(weight.saturating_mul(items.len() as u64));
+                if self.empty_items > limit as u64 {
+                    return Err(Error::limit(
+                        "the default has too many values that take no bytes",
+                        "max_empty_items",
+                        limit,
+                    ));
+                }
+                self.items(item, items.iter().map(|value| (None, value)))
+            }
             (&Kind::Map(item), Value::Object(entries)) => {
                 self.items(item, entries.iter().map(|(key, value)| (Some(key), value)))
             }

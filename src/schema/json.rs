@@ -39,8 +39,12 @@ pub(super) fn with_json<T>(text: &str, limits: &Values, consume: impl FnOnce(&Va
 /// Comments become spaces, so errors keep their line and column.
 fn without_comments(text: &str) -> Vec<u8> {
     let mut json = text.as_bytes().to_vec();
-    // Whatever makes this fail is left in place, and the JSON parser then says where it is.
-    let _ = StripComments::with_settings(CommentSettings::c_style(), text.as_bytes()).read_exact(&mut json);
+    if StripComments::with_settings(CommentSettings::c_style(), text.as_bytes()).read_exact(&mut json).is_err() {
+        // The last byte blanked was a slash that starts no comment. The JSON parser will say where it is.
+        if let Some((blanked, byte)) = json.iter_mut().zip(text.bytes()).rfind(|(now, before)| **now != *before) {
+            *blanked = byte;
+        }
+    }
     for line_break in memchr::memchr_iter(b'\n', text.as_bytes()) {
         json[line_break] = b'\n';
     }

@@ -22,6 +22,9 @@ pub(crate) use resolve::{Origin, resolve};
 /// The name of the one column that a schema has when its root is not a record.
 pub(crate) const VALUE_COLUMN: &str = "value";
 
+/// Text that a schema unfolds into counts against `max_schema_nodes`, at this many bytes for a type.
+pub(crate) const TEXT_BYTES_PER_TYPE: usize = 256;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct TypeId(u32);
 

@@ -5,12 +5,13 @@ use std::collections::{HashMap, HashSet};
 use serde_json::{Map, Value};
 
 use super::json::{invalid, too_deep, too_large, with_json};
-use super::{Field, Kind, Logical, Name, Properties, Record, Schema, Type, TypeId};
+use super::{Field, Kind, Logical, Name, Properties, Record, Schema, TEXT_BYTES_PER_TYPE, Type, TypeId};
 use crate::error::Result;
 use crate::options::{LogicalTypes, Values};
 use crate::stack;
 
 type Object = Map<String, Value>;
+type Definitions<'a> = HashMap<String, (&'a Object, String)>;
 
 const TYPE_KEYS: &[&str] = &["type", "name", "namespace", "aliases", "fields", "symbols", "items", "values", "size"];
 const FIELD_KEYS: &[&str] = &["type", "name", "aliases", "default"];
@@ -18,8 +19,8 @@ const FIELD_KEYS: &[&str] = &["type", "name", "aliases", "default"];
 impl Schema {
     pub(crate) fn parse(text: &str, options: &Values) -> Result<Self> {
         with_json(text, options, |json| {
-            let mut parser =
-                Parser { schema: Self::empty(), defined: HashMap::new(), later: None, json, options, depth: 0 };
+            let (defined, names) = (HashMap::new(), Qualifier { options, copied: 0 });
+            let mut parser = Parser { schema: Self::empty(), defined, later: None, names, json, options, depth: 0 };
             parser.schema.root = parser.type_(json, "")?;
             Ok(parser.schema)
         })
@@ -30,7 +31,8 @@ struct Parser<'a> {
     schema: Schema,
     defined: HashMap<String, (TypeId, &'a Object)>,
     /// Every definition with its enclosing namespace, gathered when a name is used before it is defined.
-    later: Option<HashMap<String, (&'a Object, String)>>,
+    later: Option<Definitions<'a>>,
+    names: Qualifier<'a>,
     json: &'a Value,
     options: &'a Values,
     depth: usize,
@@ -63,16 +65,14 @@ impl<'a> Parser<'a> {
     }
 
     fn reference(&mut self, name: &str, namespace: &str) -> Result<TypeId> {
-        let candidates = [qualify(name, namespace), name.to_owned()];
+        let candidates = [self.names.qualify(name, namespace)?, name.to_owned()];
         if let Some(&(id, _)) = candidates.iter().find_map(|name| self.defined.get(name)) {
             return Ok(id);
         }
-        let later = self.later.get_or_insert_with(|| {
-            let mut found = HashMap::new();
-            gather_definitions(self.json, "", &mut found);
-            found
-        });
-        match candidates.iter().find_map(|name| later.get(name)).cloned() {
+        if self.later.is_none() {
+            self.names.gather(self.json, "", self.later.insert(HashMap::new()))?;
+        }
+        match candidates.iter().find_map(|name| self.later.as_ref()?.get(name)).cloned() {
             Some((definition, enclosing)) => self.object(definition, &enclosing),
             None => Err(invalid(format!("the type {name:?} is not defined"))),
         }
@@ -112,7 +112,8 @@ impl<'a> Parser<'a> {
     }
 
     fn named(&mut self, object: &'a Object, enclosing: &str) -> Result<TypeId> {
-        let full = full_name(object, enclosing).ok_or_else(|| invalid(format!("a {} has no name", object["type"])))?;
+        let full = self.names.full_name(object, enclosing)?;
+        let full = full.ok_or_else(|| invalid(format!("a {} has no name", object["type"])))?;
         match self.defined.get(&full) {
             Some(&(id, first)) if first == object => return Ok(id),
             Some(_) => return Err(invalid(format!("the type {full:?} is defined twice, differently"))),
@@ -121,7 +122,8 @@ impl<'a> Parser<'a> {
         let id = self.schema.reserve();
         self.defined.insert(full.clone(), (id, object));
         let namespace = namespace_of(&full).to_owned();
-        let name = Name { aliases: aliases(object).map(|alias| qualify(alias, &namespace)).collect(), full };
+        let aliases = aliases(object).map(|alias| self.names.qualify(alias, &namespace)).collect::<Result<_>>()?;
+        let name = Name { aliases, full };
         let kind = match object["type"].as_str() {
             Some("enum") => enum_(object, name)?,
             Some("fixed") => fixed(object, name)?,
@@ -201,35 +203,51 @@ fn properties(object: &Object, structural: &[&str]) -> Properties {
     others.map(|(key, value)| (key.clone(), value.to_string())).collect()
 }
 
-fn full_name(object: &Object, enclosing: &str) -> Option<String> {
-    let namespace = object.get("namespace").and_then(Value::as_str).unwrap_or(enclosing);
-    Some(qualify(object.get("name")?.as_str()?, namespace))
-}
-
-fn qualify(name: &str, namespace: &str) -> String {
-    if name.contains('.') || namespace.is_empty() {
-        name.strip_prefix('.').unwrap_or(name).to_owned()
-    } else {
-        format!("{namespace}.{name}")
-    }
-}
-
 pub(super) fn namespace_of(full_name: &str) -> &str {
     full_name.rsplit_once('.').map_or("", |(namespace, _)| namespace)
 }
 
-fn gather_definitions<'a>(json: &'a Value, enclosing: &str, found: &mut HashMap<String, (&'a Object, String)>) {
-    stack::guarded(|| match json {
-        Value::Array(items) => items.iter().for_each(|item| gather_definitions(item, enclosing, found)),
-        Value::Object(object) => {
-            let keyword = object.get("type").and_then(Value::as_str);
-            let is_named = matches!(keyword, Some("record" | "error" | "enum" | "fixed"));
-            let full = full_name(object, enclosing).filter(|_| is_named);
-            for inner in ["type", "fields", "items", "values"].iter().filter_map(|&key| object.get(key)) {
-                gather_definitions(inner, full.as_deref().map_or(enclosing, namespace_of), found);
-            }
-            found.extend(full.map(|full| (full, (object, enclosing.to_owned()))));
+/// Makes full names. A namespace is written once and copied into every name below it, so the copies are limited.
+struct Qualifier<'a> {
+    options: &'a Values,
+    copied: usize,
+}
+
+impl Qualifier<'_> {
+    fn qualify(&mut self, name: &str, namespace: &str) -> Result<String> {
+        self.copied += namespace.len();
+        if self.copied / TEXT_BYTES_PER_TYPE > self.options.max_schema_nodes {
+            return Err(too_large(self.options));
         }
-        _ => {}
-    })
+        Ok(if name.contains('.') || namespace.is_empty() {
+            name.strip_prefix('.').unwrap_or(name).to_owned()
+        } else {
+            format!("{namespace}.{name}")
+        })
+    }
+
+    fn full_name(&mut self, object: &Object, enclosing: &str) -> Result<Option<String>> {
+        let namespace = object.get("namespace").and_then(Value::as_str).unwrap_or(enclosing);
+        // Whatever the type's own namespace, `gather` keeps a copy of the enclosing one.
+        self.copied += enclosing.len();
+        object.get("name").and_then(Value::as_str).map(|name| self.qualify(name, namespace)).transpose()
+    }
+
+    fn gather<'j>(&mut self, json: &'j Value, enclosing: &str, found: &mut Definitions<'j>) -> Result<()> {
+        stack::guarded(|| match json {
+            Value::Array(items) => items.iter().try_for_each(|item| self.gather(item, enclosing, found)),
+            Value::Object(object) => {
+                let keyword = object.get("type").and_then(Value::as_str);
+                let is_named = matches!(keyword, Some("record" | "error" | "enum" | "fixed"));
+                let full = if is_named { self.full_name(object, enclosing)? } else { None };
+                let namespace = full.as_deref().map_or(enclosing, namespace_of);
+                for inner in ["type", "fields", "items", "values"].iter().filter_map(|&key| object.get(key)) {
+                    self.gather(inner, namespace, found)?;
+                }
+                found.extend(full.map(|full| (full, (object, enclosing.to_owned()))));
+                Ok(())
+            }
+            _ => Ok(()),
+        })
+    }
 }

@@ -83,6 +83,8 @@ pub(crate) struct RecordSteps {
     pub(crate) defaults: Vec<DefaultStep>,
     /// The fields that are read come in the reader's order.
     pub(crate) in_order: bool,
+    /// The values of a record that takes no bytes, unless its block, array or record has counted them.
+    pub(crate) empty_weight: u64,
 }
 
 #[derive(Debug)]

@@ -36,9 +36,10 @@ pub(crate) fn resolve(writer: Arc<Schema>, reader: Arc<Schema>, origin: Origin, 
         // No columns of a root that is not a record.
         Some(record) if record.projected && record.fields.is_empty() && writer.root_record().is_none() => {
             let fields = vec![FieldStep::Skip { name: String::new(), writer: writer.root }];
-            resolver.add(Step::Record(RecordSteps { fields, defaults: Vec::new(), in_order: true }), reader.root)
+            let steps = RecordSteps { fields, defaults: Vec::new(), in_order: true, empty_weight: 0 };
+            resolver.add(Step::Record(steps), reader.root)
         }
-        _ => resolver.required(writer.root, reader.root).map_err(|error| resolver.advise(error))?,
+        _ => resolver.required(writer.root, reader.root, true).map_err(|error| resolver.advise(error))?,
     };
     let Resolver { nodes, adds_union, .. } = resolver;
     let mut plan = Plan { writer, reader, root, verbatim: false, nodes, reader_json: OnceLock::new() };
@@ -52,7 +53,7 @@ struct Resolver<'a> {
     origin: Origin,
     limits: &'a Values,
     nodes: Vec<Node>,
-    known: HashMap<(bool, TypeId, TypeId), NodeId>,
+    known: HashMap<(bool, bool, TypeId, TypeId), NodeId>,
     /// A default is encoded in the reader's own type, so there the reader is the writer too.
     in_default: bool,
     /// Somewhere the reader has a union and the writer none.
@@ -75,8 +76,12 @@ impl<'a> Resolver<'a> {
     }
 
     /// Resolves a pair that every record has, so that a mismatch is known now.
-    fn required(&mut self, writer: TypeId, reader: TypeId) -> Result<NodeId> {
-        let key = (self.in_default, writer, reader);
+    ///
+    /// `is_counted`: if the writer's type takes no bytes, its block, array or record has counted its values.
+    fn required(&mut self, writer: TypeId, reader: TypeId, is_counted: bool) -> Result<NodeId> {
+        // A lone value is paid for by the byte or the schema text that brings it.
+        let is_counted = is_counted || self.in_default || self.writer()[writer].empty_weight <= 1;
+        let key = (self.in_default, is_counted, writer, reader);
         let id = match self.known.get(&key) {
             Some(&id) => id,
             None if self.nodes.len() / 4 > self.limits.max_schema_nodes => return Err(too_large(self.limits)),
@@ -84,7 +89,8 @@ impl<'a> Resolver<'a> {
                 // Recursive types meet their own node while it is still this placeholder.
                 let id = self.add(Step::Null, reader);
                 self.known.insert(key, id);
-                self.nodes[id.0 as usize].step = or_mismatch(stack::guarded(|| self.step(writer, reader)))?;
+                let step = stack::guarded(|| self.step(writer, reader, is_counted));
+                self.nodes[id.0 as usize].step = or_mismatch(step)?;
                 id
             }
         };
@@ -94,13 +100,13 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn step(&mut self, writer: TypeId, reader: TypeId) -> Result<Step> {
+    fn step(&mut self, writer: TypeId, reader: TypeId, is_counted: bool) -> Result<Step> {
         let (written, wanted) = (&self.writer()[writer], &self.reader[reader]);
         Ok(match (&written.kind, &wanted.kind) {
             (Kind::Union(branches), _) => self.union(branches, reader)?,
             (_, Kind::Union(_)) => {
                 self.adds_union = true;
-                self.branch(writer, reader, None)?
+                self.branch(writer, reader, None, is_counted)?
             }
             _ if !Logical::agree(written.logical, wanted.logical) => return Err(self.mismatch(writer, reader)),
             (Kind::Null, Kind::Null) => Step::Null,
@@ -108,9 +114,9 @@ impl<'a> Resolver<'a> {
             (Kind::Bytes | Kind::String, Kind::Bytes) => Step::Bytes,
             (Kind::Bytes | Kind::String, Kind::String) => Step::String,
             (&Kind::Array(from), &Kind::Array(to)) => {
-                Step::Array { items: self.required(from, to)?, empty_weight: self.writer()[from].empty_weight }
+                Step::Array { items: self.required(from, to, true)?, empty_weight: self.writer()[from].empty_weight }
             }
-            (&Kind::Map(from), &Kind::Map(to)) => Step::Map(self.required(from, to)?),
+            (&Kind::Map(from), &Kind::Map(to)) => Step::Map(self.required(from, to, false)?),
             _ if self.origin == Origin::Caller && are_named_apart(written, wanted) => {
                 return Err(self
                     .mismatch(writer, reader)
@@ -123,7 +129,9 @@ impl<'a> Resolver<'a> {
                 enum_step(from, to, default)
                     .ok_or_else(|| self.mismatch(writer, reader).with_advice("no symbol is shared"))?
             }
-            (Kind::Record(from), Kind::Record(to)) => Step::Record(self.record(from, to)?),
+            (Kind::Record(from), Kind::Record(to)) => {
+                Step::Record(self.record(from, to, written.empty_weight, is_counted)?)
+            }
             (from, to) => match Number::of(from).zip(Number::of(to)) {
                 Some((from, to)) if from <= to => Step::Number { from, to },
                 _ => return Err(self.mismatch(writer, reader)),
@@ -141,8 +149,8 @@ impl<'a> Resolver<'a> {
         let mut failures = Vec::new();
         for (position, &branch) in branches.iter().enumerate() {
             let resolved = match self.reader[reader].kind {
-                Kind::Union(_) => self.branch(branch, reader, Some(position)).map(|step| self.add(step, reader)),
-                _ => self.required(branch, reader),
+                Kind::Union(_) => self.branch(branch, reader, Some(position), false).map(|step| self.add(step, reader)),
+                _ => self.required(branch, reader, false),
             };
             nodes.push(match resolved {
                 Ok(node) => node,
@@ -163,14 +171,14 @@ impl<'a> Resolver<'a> {
     }
 
     /// Chooses the reader's branch: the writer's exact type before a renamed one, and that before a promotion.
-    fn branch(&mut self, writer: TypeId, reader: TypeId, position: Option<usize>) -> Result<Step> {
+    fn branch(&mut self, writer: TypeId, reader: TypeId, position: Option<usize>, is_counted: bool) -> Result<Step> {
         let Kind::Union(branches) = &self.reader[reader].kind else { return Err(Error::internal("not a union")) };
         let written = &self.writer()[writer];
         let distance = |index: usize| self.distance(written, &self.reader[branches[index]]);
         let unmoved = position.filter(|&index| index < branches.len() && distance(index) == Some(0));
         let closest = || (0..branches.len()).filter_map(|index| Some((distance(index)?, index))).min();
         match unmoved.or_else(|| closest().map(|(_, index)| index)) {
-            Some(index) => Ok(Step::Branch(index, self.required(writer, branches[index])?)),
+            Some(index) => Ok(Step::Branch(index, self.required(writer, branches[index], is_counted)?)),
             None => Err(self.mismatch(writer, reader)),
         }
     }
@@ -193,7 +201,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn record(&mut self, written: &Record, wanted: &Record) -> Result<RecordSteps> {
+    fn record(&mut self, written: &Record, wanted: &Record, weight: u64, is_counted: bool) -> Result<RecordSteps> {
         let targets = match_fields(written, wanted);
         let mut fields = Vec::new();
         let mut is_read = vec![false; wanted.fields.len()];
@@ -201,7 +209,7 @@ impl<'a> Resolver<'a> {
             fields.push(match target {
                 Some(index) => {
                     is_read[index] = true;
-                    let node = self.required(field.type_id, wanted.fields[index].type_id);
+                    let node = self.required(field.type_id, wanted.fields[index].type_id, weight > 0);
                     FieldStep::Read { index, node: node.map_err(|error| error.in_field(&wanted.fields[index].name))? }
                 }
                 None if self.origin == Origin::Files && !wanted.projected => {
@@ -216,11 +224,12 @@ impl<'a> Resolver<'a> {
             let encoded = defaults::encode(self.reader, field, self.limits).and_then(|bytes| bytes.ok_or_else(missing));
             let encoded = encoded.map_err(|error| error.in_field(&field.name))?;
             let outer = std::mem::replace(&mut self.in_default, true);
-            let node = self.required(field.type_id, field.type_id);
+            let node = self.required(field.type_id, field.type_id, true);
             self.in_default = outer;
             defaults.push(DefaultStep { index, encoded, node: node? });
         }
-        Ok(RecordSteps { fields, defaults, in_order: targets.iter().flatten().is_sorted() })
+        let empty_weight = if is_counted { 0 } else { weight };
+        Ok(RecordSteps { fields, defaults, in_order: targets.iter().flatten().is_sorted(), empty_weight })
     }
 }
 

@@ -2,6 +2,9 @@
 //!
 //! Every function here needs 20 readable bytes at the position it is given.
 
+use super::program::NO_SYMBOL;
+use crate::varint::unzigzag;
+
 /// The input is not valid, or the batch cannot grow.
 pub(super) struct Stop;
 
@@ -137,4 +140,36 @@ pub(super) fn take(at: &mut *const u8, end: *const u8, length: u64) -> Result<(*
     }
     *at = start.wrapping_add(length as usize);
     Ok((start, length))
+}
+
+#[inline(always)]
+pub(super) unsafe fn little_endian<const BYTES: u64>(at: &mut *const u8, present: u64) -> u64 {
+    // SAFETY: the padding covers eight bytes.
+    unsafe {
+        let bits = u64::from_le(at.cast::<u64>().read_unaligned()) & present;
+        *at = at.add((BYTES & present) as usize);
+        bits
+    }
+}
+
+#[inline(always)]
+pub(super) unsafe fn boolean(at: &mut *const u8, present: u64) -> Result<u8, Stop> {
+    // SAFETY: the caller's promise is the same.
+    let byte = unsafe { little_endian::<1>(at, present) } as u8;
+    if byte > 1 { Err(Stop) } else { Ok(byte) }
+}
+
+#[inline(always)]
+pub(super) unsafe fn int<C: Compact>(at: &mut *const u8, present: u64) -> Result<i32, Stop> {
+    // SAFETY: the caller's promise is the same.
+    let bits = unsafe { zigzag::<C>(at, present)? };
+    if bits >> 32 != 0 { Err(Stop) } else { Ok(unzigzag(bits) as i32) }
+}
+
+#[inline(always)]
+pub(super) unsafe fn symbol<C: Compact>(at: &mut *const u8, table: &[u32], present: u64) -> Result<u32, Stop> {
+    // SAFETY: the caller's promise is the same.
+    let index = unsafe { zigzag::<C>(at, present)? }.rotate_right(1);
+    let key = usize::try_from(index).ok().and_then(|index| table.get(index)).unwrap_or(&NO_SYMBOL) & present as u32;
+    if key == NO_SYMBOL { Err(Stop) } else { Ok(key) }
 }

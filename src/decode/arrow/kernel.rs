@@ -9,9 +9,11 @@
 use super::super::input::Input;
 use super::super::{Refusal, Run, Walker};
 use super::columns::{Columns, MAX_OFFSET, past_offsets};
-use super::cursor::{Compact, Portable, Stop, presence, take, unlikely, with_length, zigzag};
+use super::cursor::{
+    Compact, Portable, Stop, boolean, int, little_endian, presence, symbol, take, unlikely, with_length, zigzag,
+};
 use super::layout::{SlotId, Span};
-use super::program::{List, NO_SYMBOL, Op, Rare, Target};
+use super::program::{List, Op, Rare, Target};
 use crate::schema::Number;
 use crate::varint::unzigzag;
 
@@ -145,6 +147,12 @@ impl Kernel<'_> {
         Stop
     }
 
+    fn count_empty(&mut self, values: u64) -> Result<(), Stop> {
+        let total = &mut self.runs[self.current].empty_items;
+        *total = total.saturating_add(values);
+        if *total > self.columns.options.max_empty_items as u64 { Err(Stop) } else { Ok(()) }
+    }
+
     /// The address of row 0 of a slot.
     #[inline(always)]
     unsafe fn origin<T>(&self, slot: SlotId) -> *mut T {
@@ -257,38 +265,6 @@ fn span((start, length): (*const u8, u64), present: u64) -> Span {
 }
 
 #[inline(always)]
-unsafe fn little_endian<const BYTES: u64>(at: &mut *const u8, present: u64) -> u64 {
-    // SAFETY: the padding covers eight bytes.
-    unsafe {
-        let bits = u64::from_le(at.cast::<u64>().read_unaligned()) & present;
-        *at = at.add((BYTES & present) as usize);
-        bits
-    }
-}
-
-#[inline(always)]
-unsafe fn boolean(at: &mut *const u8, present: u64) -> Result<u8, Stop> {
-    // SAFETY: the caller's promise is the same.
-    let byte = unsafe { little_endian::<1>(at, present) } as u8;
-    if byte > 1 { Err(Stop) } else { Ok(byte) }
-}
-
-#[inline(always)]
-unsafe fn int<M: Machine>(at: &mut *const u8, present: u64) -> Result<i32, Stop> {
-    // SAFETY: the caller's promise is the same.
-    let bits = unsafe { zigzag::<M>(at, present)? };
-    if bits >> 32 != 0 { Err(Stop) } else { Ok(unzigzag(bits) as i32) }
-}
-
-#[inline(always)]
-unsafe fn symbol<M: Machine>(at: &mut *const u8, table: &[u32], present: u64) -> Result<u32, Stop> {
-    // SAFETY: the caller's promise is the same.
-    let index = unsafe { zigzag::<M>(at, present)? }.rotate_right(1);
-    let key = usize::try_from(index).ok().and_then(|index| table.get(index)).unwrap_or(&NO_SYMBOL) & present as u32;
-    if key == NO_SYMBOL { Err(Stop) } else { Ok(key) }
-}
-
-#[inline(always)]
 unsafe fn items<M: Machine>(
     kernel: &mut Kernel<'_>,
     list: &List,
@@ -308,11 +284,7 @@ unsafe fn items<M: Machine>(
             if list.empty_weight == 0 {
                 take(&mut { at }, end, count)?;
             } else {
-                let total = &mut kernel.runs[kernel.current].empty_items;
-                *total = total.saturating_add(count.saturating_mul(list.empty_weight));
-                if *total > kernel.columns.options.max_empty_items as u64 {
-                    return Err(Stop);
-                }
+                kernel.count_empty(count.saturating_mul(list.empty_weight))?;
             }
             let mut first = 0;
             if let Some((_, scope)) = list.target {
@@ -374,6 +346,7 @@ unsafe fn rare<M: Machine>(
             Rare::Skip { writer, depth } => {
                 at = at.add(walk(kernel, at, end, depth, |walker, input| walker.skip(writer, input))?);
             }
+            Rare::Empty(weight) => kernel.count_empty(weight)?,
             Rare::Fail => return Err(Stop),
         }
     }

@@ -11,6 +11,8 @@ mod kernel;
 mod layout;
 mod memory;
 mod program;
+#[cfg(test)]
+mod tests;
 mod types;
 
 use std::iter::repeat_n;

@@ -89,6 +89,8 @@ pub(super) enum Rare {
         writer: TypeId,
         depth: usize,
     },
+    /// Counts the values of a record that takes no bytes.
+    Empty(u64),
     Fail,
 }
 
@@ -257,6 +259,7 @@ impl Compiler<'_> {
     }
 
     fn fields(&mut self, steps: &RecordSteps, children: &[Column], ops: &mut Vec<Op>) -> Result<()> {
+        ops.extend((steps.empty_weight > 0).then(|| rare(Rare::Empty(steps.empty_weight))));
         for field in &steps.fields {
             match *field {
                 FieldStep::Read { index, node } => self.read(node, &children[index], ops)?,
@@ -272,7 +275,7 @@ impl Compiler<'_> {
         }
         for default in &steps.defaults {
             self.count(1 + default.encoded.len() / 256)?;
-            // A default is not data, so its depth does not count.
+            // A default was checked against the limits on its own, when it was encoded.
             let depth = std::mem::take(&mut self.depth);
             let read = self.ops(default.node, &children[default.index])?;
             self.depth = depth;

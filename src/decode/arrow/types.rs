@@ -10,11 +10,12 @@ use super::super::{POSITION_COLUMNS, check_position_names};
 use super::layout::{Column, Content, Conversion, Convert, Layout, ScopeId, Shape, Slot, SlotId, TimeColumn};
 use crate::error::Result;
 use crate::options::Values;
-use crate::schema::{Kind, Logical, Properties, Record, Schema, TimeUnit, TypeId, VALUE_COLUMN, too_deep, too_large};
+use crate::schema::{
+    Kind, Logical, Properties, Record, Schema, TEXT_BYTES_PER_TYPE, TimeUnit, TypeId, VALUE_COLUMN, too_deep, too_large,
+};
 use crate::stack;
 
 const EXTENSION_KEY: &str = "ARROW:extension:name";
-const TEXT_BYTES_PER_TYPE: usize = 256;
 
 impl Layout {
     pub(super) fn new(schema: &Schema, options: &Values) -> Result<Self> {
