@@ -63,7 +63,8 @@ fn measure(json: &[u8]) -> (usize, usize) {
             b'[' | b'{' => {
                 depth += 1;
                 deepest = deepest.max(depth);
-                values += 1;
+                // A parsed object takes as much memory as a whole type, however little it holds.
+                values += if *byte == b'{' { JSON_VALUES_PER_TYPE } else { 1 };
             }
             b']' | b'}' => depth = depth.saturating_sub(1),
             b',' => values += 1,

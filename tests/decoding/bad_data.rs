@@ -1,10 +1,10 @@
 //! Bytes that are not what their schema says. The kernel and the walker must refuse them alike.
 
-use rangeio::ErrorKind;
+use rangeio::{ErrorKind, UNBOUNDED};
 use serde_json::json;
 
 use crate::outputs::*;
-use crate::support::{long, sized};
+use crate::support::{Container, MARKER, long, sized};
 
 #[test]
 fn a_bad_value_is_damage_in_any_lane() {
@@ -65,4 +65,34 @@ fn invalid_utf8_is_replaced_on_request() {
         {"m": {"\u{fffd}": "a\u{fffd}"}, "next": {"m": {"k": "\u{fffd}"}, "next": null}},
     ]);
     assert_reads(&file(&schema, &records).source(&[("invalid_utf8", "replace")]), expected);
+}
+
+/// A fuzzer's file: nothing but damage and markers.
+#[test]
+fn pieces_report_the_gaps_of_the_whole_or_fail() {
+    let between_markers: [&[u8]; 8] = [
+        b"_block_\x06J\x00",
+        b"LJ\x06\x06\x16",
+        b"\x00JL\x06cK\x22scale\x22\x00_\x06J\x00",
+        b"LJ\x06\x06\x00",
+        b"\x00\x00\x01\x02ZKZn\x01\x01\x00\x00\x00\x00\x00\x00max_bbatch_rowsJ\x06\x06",
+        b"\x00JL\x06cK\x22scale\x22\x00_\x06J\x00",
+        b"LBZh11AY&SYJ\x06\x06\x00",
+        b"LJ\x06LJ\x06cK\x00",
+    ];
+    let mut file = Container::new(r#""bytes""#, "null");
+    file.bytes.extend(between_markers.join(&MARKER[..]));
+    let source = file.source(&[("on_damage", "skip")]);
+    let gaps = |range| -> rangeio::Result<Vec<_>> {
+        let mut reader = source.with_range(range)?.reader()?;
+        assert!(reader.next_block()?.is_none());
+        Ok(reader.control().damage().into_iter().map(|damage| damage.range).collect())
+    };
+    let whole = gaps(0..UNBOUNDED).unwrap();
+    assert_eq!(whole.last().unwrap().end, file.bytes.len() as u64);
+    for cut in 0..file.bytes.len() as u64 {
+        if let (Ok(before), Ok(after)) = (gaps(0..cut), gaps(cut..UNBOUNDED)) {
+            assert_eq!([before, after].concat(), whole, "cut at {cut}");
+        }
+    }
 }

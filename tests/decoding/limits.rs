@@ -65,6 +65,12 @@ fn a_long_namespace_counts_for_each_name_it_is_copied_into() {
 }
 
 #[test]
+fn objects_in_a_property_count_as_types() {
+    let annotated = with("int", json!({"notes": vec![json!({}); 100]}));
+    assert_limit(&file(&annotated, &[long(1)]), &[], "max_schema_nodes", ["100", "200"], ALL);
+}
+
+#[test]
 fn values_that_take_no_bytes() {
     let nulls = file(&array("null"), &[longs(&[60, 0]), longs(&[40, 0])]);
     assert_limit(&nulls, &[], "max_empty_items", ["99", "100"], ALL);
