@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::json::Position;
-use super::{Decoder, JsonStyle, JsonWriter, Output, Refusal, Run, unprepared};
+use super::walk::InRecord;
+use super::{Decoder, JsonStyle, JsonWriter, Output, Refusal, Run, Slicer, unprepared};
 use crate::error::Result;
 use crate::memory::{Budget, Bytes};
 
@@ -13,16 +14,36 @@ pub(crate) struct JsonLines {
     path: String,
     rewritten: Bytes,
     text: Bytes,
+    slicer: Slicer,
 }
 
 impl JsonLines {
     pub(crate) fn new(style: JsonStyle, budget: &Budget) -> Self {
-        Self { style, prepared: None, path: String::new(), rewritten: Bytes::new(budget), text: Bytes::new(budget) }
+        Self {
+            style,
+            prepared: None,
+            path: String::new(),
+            rewritten: Bytes::new(budget),
+            text: Bytes::new(budget),
+            slicer: Slicer::new(budget),
+        }
     }
 
     fn write(&mut self, buffer: &[u8], run: &mut Run) -> Result<(), Refusal> {
         let (decoder, writer) = self.prepared.as_mut().ok_or_else(unprepared)?;
-        let offset = run.offset;
+        let (offset, first) = (run.offset, run.first);
+        let mut line = |record: &[u8], index: u64| {
+            let is_first = self.text.is_empty();
+            writer.record(record, Position { path: &self.path, offset, index }, &mut self.text)?;
+            self.text.put(b"\n")?;
+            if !is_first && self.text.len() > decoder.options.batch_bytes { Err(Refusal::Full) } else { Ok(()) }
+        };
+        if let Some((records, ends)) = self.slicer.take(decoder, buffer, run) {
+            let mut start = 0;
+            return ends.zip(first..).try_for_each(|(end, index)| {
+                line(&records[std::mem::replace(&mut start, end)..end], index).map_err(|error| error.in_record(index))
+            });
+        }
         decoder.walker().each_record(buffer, run, |walker, input, index| {
             let (before, empty_items) = (*input, walker.empty_items);
             if decoder.plan.verbatim {
@@ -36,10 +57,7 @@ impl JsonLines {
                 walker.record(input, &mut self.rewritten)?;
                 &self.rewritten
             };
-            let is_first = self.text.is_empty();
-            writer.record(record, Position { path: &self.path, offset, index }, &mut self.text)?;
-            self.text.put(b"\n")?;
-            if !is_first && self.text.len() > decoder.options.batch_bytes { Err(Refusal::Full) } else { Ok(()) }
+            line(record, index)
         })
     }
 }
@@ -53,6 +71,10 @@ impl Output for JsonLines {
             self.prepared = Some((decoder.clone(), JsonWriter::new(decoder, self.style)?));
         }
         Ok(())
+    }
+
+    fn slicer(&mut self) -> Option<&mut Slicer> {
+        Some(&mut self.slicer)
     }
 
     fn append(&mut self, buffer: &[u8], runs: &mut [Run]) -> Result<(), Refusal> {

@@ -1,6 +1,7 @@
 //! Follows a plan over a block's bytes, into Arrow columns, Avro binary, JSON or values.
 
 mod arrow;
+mod cursor;
 mod datum;
 mod decimal;
 mod input;
@@ -8,6 +9,7 @@ mod json;
 mod lines;
 mod records;
 mod sink;
+mod slicer;
 mod value;
 mod walk;
 
@@ -22,6 +24,7 @@ pub use json::JsonStyle;
 pub(crate) use json::{JsonWriter, Position};
 pub(crate) use lines::JsonLines;
 pub(crate) use records::{CheckOutput, RecordOutput};
+pub(crate) use slicer::{Sliced, Slicer};
 pub(crate) use value::to_value;
 pub(crate) use walk::Walker;
 
@@ -36,15 +39,20 @@ pub(crate) struct Decoder {
     pub(crate) plan: Plan,
     pub(crate) options: Arc<Values>,
     program: OnceCell<Arc<arrow::Program>>,
+    slicer: OnceCell<Option<slicer::Program>>,
 }
 
 impl Decoder {
     pub(crate) fn new(plan: Plan, options: Arc<Values>) -> Self {
-        Self { plan, options, program: OnceCell::new() }
+        Self { plan, options, program: OnceCell::new(), slicer: OnceCell::new() }
     }
 
     fn program(&self) -> Result<Arc<arrow::Program>> {
         self.program.get_or_try_init(|| arrow::Program::compile(&self.plan, &self.options).map(Arc::new)).cloned()
+    }
+
+    fn slicer(&self) -> Option<&slicer::Program> {
+        self.slicer.get_or_init(|| slicer::Program::compile(&self.plan, &self.options)).as_ref()
     }
 
     pub(crate) fn walker(&self) -> Walker<'_> {
@@ -66,6 +74,7 @@ pub(crate) struct Run {
     pub(crate) is_last: bool,
     /// Values that take no bytes, met so far in the block.
     pub(crate) empty_items: u64,
+    pub(crate) sliced: Sliced,
 }
 
 /// Why an output took none of the records it was offered.
@@ -103,6 +112,11 @@ pub(crate) trait Output {
     /// How many bytes the buffer must have past the last run's end.
     fn padding(&self) -> usize {
         0
+    }
+
+    /// If there is one, it is given each staged group before any of its records are appended.
+    fn slicer(&mut self) -> Option<&mut Slicer> {
+        None
     }
 
     /// Adds every record of `runs` to the batch, or none.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Decoder, Output, Refusal, Run, unprepared};
+use super::{Decoder, Output, Refusal, Run, Slicer, unprepared};
 use crate::error::Result;
 use crate::memory::{Budget, Bytes};
 
@@ -16,11 +16,19 @@ pub(crate) struct RecordOutput {
     /// Where each record ends.
     ends: Vec<usize>,
     bytes: usize,
+    slicer: Slicer,
 }
 
 impl RecordOutput {
     pub(crate) fn new(budget: &Budget) -> Self {
-        Self { decoder: None, in_place: None, rewritten: Bytes::new(budget), ends: Vec::new(), bytes: 0 }
+        Self {
+            decoder: None,
+            in_place: None,
+            rewritten: Bytes::new(budget),
+            ends: Vec::new(),
+            bytes: 0,
+            slicer: Slicer::new(budget),
+        }
     }
 
     /// The last batch, given the buffer that it was read from.
@@ -31,6 +39,22 @@ impl RecordOutput {
     /// Where record `index` of the last batch is in [`RecordOutput::data`].
     pub(crate) fn record(&self, index: usize) -> Range<usize> {
         index.checked_sub(1).map_or(0, |previous| self.ends[previous])..self.ends[index]
+    }
+
+    fn take_sliced(&mut self, decoder: &Decoder, buffer: &[u8], run: &mut Run) -> Result<bool, Refusal> {
+        let start = run.data.start;
+        let Some((records, ends)) = self.slicer.take(decoder, buffer, run) else { return Ok(false) };
+        self.in_place = decoder.plan.verbatim.then_some(start..run.data.start);
+        if self.in_place.is_none() {
+            if run.count > 1 && records.len() > decoder.options.batch_bytes {
+                return Err(Refusal::Full);
+            }
+            self.rewritten.clear();
+            self.rewritten.put(records)?;
+        }
+        self.ends.clear();
+        self.ends.extend(ends);
+        Ok(true)
     }
 
     fn keep_in_place(&mut self, decoder: &Decoder, buffer: &[u8], run: &mut Run) -> Result<bool, Refusal> {
@@ -69,9 +93,15 @@ impl Output for RecordOutput {
         Ok(())
     }
 
+    fn slicer(&mut self) -> Option<&mut Slicer> {
+        Some(&mut self.slicer)
+    }
+
     fn append(&mut self, buffer: &[u8], runs: &mut [Run]) -> Result<(), Refusal> {
         let (Some(decoder), [run]) = (self.decoder.clone(), runs) else { return Err(unprepared().into()) };
-        if !(decoder.plan.verbatim && self.keep_in_place(&decoder, buffer, run)?) {
+        let is_done = self.take_sliced(&decoder, buffer, run)?
+            || (decoder.plan.verbatim && self.keep_in_place(&decoder, buffer, run)?);
+        if !is_done {
             self.rewrite(&decoder, buffer, run)?;
         }
         self.bytes = self.data(buffer).len();
@@ -89,20 +119,37 @@ impl Output for RecordOutput {
 }
 
 /// Decodes every record and keeps nothing.
-#[derive(Default)]
-pub(crate) struct CheckOutput(Option<Arc<Decoder>>);
+pub(crate) struct CheckOutput {
+    decoder: Option<Arc<Decoder>>,
+    slicer: Slicer,
+}
+
+impl CheckOutput {
+    pub(crate) fn new(budget: &Budget) -> Self {
+        Self { decoder: None, slicer: Slicer::new(budget) }
+    }
+}
 
 impl Output for CheckOutput {
     type Batch = ();
 
     fn prepare(&mut self, decoder: &Arc<Decoder>, _path: &str) -> Result<()> {
-        self.0 = Some(decoder.clone());
+        self.decoder = Some(decoder.clone());
         Ok(())
     }
 
+    fn slicer(&mut self) -> Option<&mut Slicer> {
+        Some(&mut self.slicer)
+    }
+
     fn append(&mut self, buffer: &[u8], runs: &mut [Run]) -> Result<(), Refusal> {
-        let mut walker = self.0.as_ref().ok_or_else(unprepared)?.walker();
-        Ok(runs.iter_mut().try_for_each(|run| walker.check_run(buffer, run))?)
+        let decoder = self.decoder.as_ref().ok_or_else(unprepared)?;
+        for run in runs {
+            if self.slicer.take(decoder, buffer, run).is_none() {
+                decoder.walker().check_run(buffer, run)?;
+            }
+        }
+        Ok(())
     }
 
     fn bytes(&self) -> usize {

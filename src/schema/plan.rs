@@ -115,7 +115,7 @@ impl Plan {
         }
     }
 
-    pub(super) fn keeps_bytes(&self, node: &Node) -> bool {
+    pub(crate) fn keeps_bytes(&self, node: &Node) -> bool {
         match &node.step {
             Step::Number { from, to } => from == to || *to == Number::Long,
             Step::Enum(indices) => indices.iter().zip(0..).all(|(index, same)| *index == Ok(same)),

@@ -72,6 +72,9 @@ impl<'a, O: Output> Filler<'a, O> {
             self.consume(self.stage.staged[0].run.clone());
             return Ok(true);
         }
+        if let Some(slicer) = self.output.slicer() {
+            self.stage.slice(slicer, &self.open.decoder)?;
+        }
         let mut runs = self.choose(end);
         let Some(last) = runs.last() else { return Ok(false) };
         if !last.is_last {

@@ -49,7 +49,7 @@ impl Source {
 
     /// Decodes and checks all records, and keeps none. With `on_damage=skip` it finds all damage.
     pub fn verify(&self) -> Result<Scan<()>> {
-        Scan::new(self.for_records()?, Arc::new(|_| CheckOutput::default()))
+        Scan::new(self.for_records()?, Arc::new(CheckOutput::new))
     }
 }
 

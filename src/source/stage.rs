@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 
 use super::open::blocks;
 use crate::container::{Blocks, Codec, Header, Inflater, Window};
-use crate::decode::{Decoder, Run};
+use crate::decode::{Decoder, Run, Sliced, Slicer};
 use crate::error::{Error, Result};
 use crate::memory::{Budget, Bytes};
 
@@ -103,6 +103,17 @@ impl Stage {
         }
     }
 
+    /// Passes the staged group through `slicer`, unless it has been.
+    pub(super) fn slice(&mut self, slicer: &mut Slicer, decoder: &Decoder) -> Result<()> {
+        if self.staged.front().is_some_and(|block| matches!(block.run.sliced, Sliced::Untried)) {
+            self.pad(Slicer::padding(decoder))?;
+            let buffer = if self.is_stored { self.window.buffer() } else { &self.inflated };
+            slicer.slice(decoder, buffer, &mut self.staged.iter_mut().map(|block| &mut block.run).collect::<Vec<_>>());
+            self.staged.iter_mut().for_each(|block| block.is_checked |= matches!(block.run.sliced, Sliced::At(_)));
+        }
+        Ok(())
+    }
+
     /// If nothing is staged, stages a group of the blocks that start before `end`.
     pub(super) fn fill(&mut self, file: &OpenFile, end: u64) {
         if !self.staged.is_empty() || self.obstacle.is_some() {
@@ -161,7 +172,8 @@ impl Stage {
         };
         let size = data.len();
         let empty_items = file.decoder.walker().admit(frame.records, size).map_err(obstacle)?;
-        let run = Run { offset, data, first: 0, count: frame.records, is_last: true, empty_items };
+        let run =
+            Run { offset, data, first: 0, count: frame.records, is_last: true, empty_items, sliced: Sliced::Untried };
         self.staged.push_back(Staged { run, end: frame.end(), is_checked: false });
         self.next = frame.end();
         Ok(size)

@@ -4,12 +4,12 @@ use std::sync::LazyLock;
 
 use arrow_buffer::{IntervalMonthDayNano, i256};
 
+use super::super::cursor::OVERREAD;
 use super::super::input::{Input, not_utf8};
 use super::super::json::duration_parts;
 use super::super::{Decoder, JsonStyle, JsonWriter, Refusal, decimal};
 use super::columns::{Columns, Fill};
 use super::layout::{Conversion, Convert, Span, TimeColumn};
-use super::program::OVERREAD;
 use crate::error::{Error, Result};
 use crate::memory::{Budget, Bytes};
 use crate::options::InvalidUtf8;

@@ -6,19 +6,17 @@
 //! - **Writes.** A row is written only after `Columns::make_ready` has covered it. Slots come from the
 //!   layout that the buffers were made for, and an operation writes its slot's width.
 
+use super::super::cursor::{
+    LANES, Portable, Processor, Stop, boolean, int, little_endian, presence, symbol, take, unlikely, with_length,
+    zigzag,
+};
 use super::super::input::Input;
 use super::super::{Refusal, Run, Walker};
 use super::columns::{Columns, MAX_OFFSET, past_offsets};
-use super::cursor::{
-    Compact, Portable, Stop, boolean, int, little_endian, presence, symbol, take, unlikely, with_length, zigzag,
-};
 use super::layout::{SlotId, Span};
 use super::program::{List, Op, Rare, Target};
 use crate::schema::Number;
 use crate::varint::unzigzag;
-
-/// Blocks decoded side by side. They share each dispatch, and their loads do not wait for each other.
-const LANES: usize = 4;
 
 pub(super) struct Kernel<'a> {
     pub(super) columns: &'a mut Columns,
@@ -39,7 +37,7 @@ struct Lane {
 }
 
 /// The interpreter, built for one kind of processor.
-trait Machine: Compact {
+trait Machine: Processor {
     /// Decodes `rows` rows from `row` on, and returns where they end.
     unsafe fn one(
         kernel: &mut Kernel<'_>,
@@ -77,7 +75,7 @@ macro_rules! machine {
 
 machine!(Portable);
 #[cfg(target_arch = "x86_64")]
-machine!(super::cursor::Bmi2, "bmi1,bmi2");
+machine!(super::super::cursor::Avx2, "avx2,bmi1,bmi2");
 
 impl Kernel<'_> {
     /// Decodes the runs into the rows that were made ready for them. `portable` rules out special instructions.
@@ -91,9 +89,9 @@ impl Kernel<'_> {
         );
         assert!(self.runs.iter().map(|run| run.count).sum::<u64>() == (root.ready - root.kept) as u64);
         #[cfg(target_arch = "x86_64")]
-        if !portable && super::cursor::has_fast_bmi2() {
+        if !portable && super::super::cursor::has_fast_avx2() {
             // SAFETY: the assertions establish both rules, and the processor was checked.
-            return unsafe { self.schedule::<super::cursor::Bmi2>(&program.ops, buffer) };
+            return unsafe { self.schedule::<super::super::cursor::Avx2>(&program.ops, buffer) };
         }
         let _ = portable;
         // SAFETY: the assertions establish both rules.

@@ -3,6 +3,7 @@
 use arrow_array::ArrayRef;
 use arrow_schema::{FieldRef, SchemaRef};
 
+use crate::decode::cursor::OVERREAD;
 use crate::schema::{TimeUnit, TypeId};
 
 /// An index into [`Layout::slots`].
@@ -117,7 +118,7 @@ impl Content {
     }
 }
 
-/// A value's bytes in the input. [`OVERREAD`](super::program::OVERREAD) bytes from `start` are always readable.
+/// A value's bytes in the input. [`OVERREAD`](OVERREAD) bytes from `start` are always readable.
 #[derive(Clone, Copy)]
 pub(super) struct Span {
     pub(super) start: *const u8,
@@ -127,5 +128,5 @@ pub(super) struct Span {
 }
 
 impl Span {
-    pub(super) const ABSENT: Self = Self { start: [0; super::program::OVERREAD].as_ptr(), length: 0, mark: 0 };
+    pub(super) const ABSENT: Self = Self { start: [0; OVERREAD].as_ptr(), length: 0, mark: 0 };
 }

@@ -6,7 +6,6 @@
 mod assemble;
 mod columns;
 mod convert;
-mod cursor;
 mod kernel;
 mod layout;
 mod memory;

@@ -1,19 +1,14 @@
 //! Compiles a plan into the kernel's operations.
 
+use super::super::cursor::{NO_SYMBOL, OVERREAD, UNCHECKED_BYTES};
 use super::layout::{Column, Content, Convert, Layout, ScopeId, Shape, SlotId};
 use crate::error::{Error, Result};
 use crate::options::Values;
 use crate::schema::{FieldStep, Kind, NodeId, Number, Plan, RecordSteps, Step, TypeId, too_large};
-use crate::{stack, varint};
+use crate::stack;
 
-/// The most that is read from a value's start when it is copied in one fixed move.
-pub(super) const OVERREAD: usize = 64;
-/// The most that one operation moves its cursor with no check: a union's tag and an integer.
-const UNCHECKED_BYTES: usize = 2 * varint::MAX_BYTES;
 /// A skipped field with more operations than this is left to the walker, so that it does not unfold.
 const MAX_SKIP_OPS: usize = 64;
-/// In an enum's table: the reader has no such symbol.
-pub(super) const NO_SYMBOL: u32 = u32::MAX;
 
 pub(super) type Ops = Box<[Op]>;
 

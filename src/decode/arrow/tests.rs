@@ -1,4 +1,4 @@
-//! The portable kernel gives what the one for this processor gives. Nothing else runs it where BMI2 is fast.
+//! The portable kernel gives what the one for this processor gives. Nothing else runs it where AVX2 and BMI2 are fast.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
 use arrow_array::{Array, RecordBatch};
 
-use super::super::{Decoder, Output, Refusal, Run};
+use super::super::{Decoder, Output, Refusal, Run, Sliced};
 use super::ArrowOutput;
 use crate::memory::Budget;
 use crate::options::Values;
@@ -55,7 +55,15 @@ fn both_kernels_agree_on_sound_and_damaged_blocks() {
             for offset in 0..rng.u64(1..10) {
                 let (start, count) = (data.len(), rng.u64(1..=ROWS_PER_BLOCK));
                 longs.extend((0..count).map(|_| write_record(with_list, &mut rng, &mut data)));
-                runs.push(Run { offset, data: start..data.len(), first: 0, count, is_last: true, empty_items: 0 });
+                runs.push(Run {
+                    offset,
+                    data: start..data.len(),
+                    first: 0,
+                    count,
+                    is_last: true,
+                    empty_items: 0,
+                    sliced: Sliced::Untried,
+                });
             }
             let batch = decode(&decoder, &data, &runs, true).unwrap();
             batch.columns().iter().for_each(|column| column.to_data().validate_full().unwrap());

@@ -1,55 +1,83 @@
-//! The kernel's reads of one value, with no bounds check.
+//! The kernels' reads of one value, with no bounds check.
 //!
 //! Every function here needs 20 readable bytes at the position it is given.
 
-use super::program::NO_SYMBOL;
-use crate::varint::unzigzag;
+use crate::varint::{self, unzigzag};
+
+/// Blocks decoded side by side. They share each dispatch, and their loads do not wait for each other.
+pub(super) const LANES: usize = 4;
+/// The most that is read from a value's start when it is copied or checked in one fixed move.
+pub(super) const OVERREAD: usize = 64;
+/// The most that one operation moves its cursor with no check: a union's tag and an integer.
+pub(super) const UNCHECKED_BYTES: usize = 2 * varint::MAX_BYTES;
+/// In an enum's table: the reader has no such symbol.
+pub(super) const NO_SYMBOL: u32 = u32::MAX;
 
 /// The input is not valid, or the batch cannot grow.
 pub(super) struct Stop;
 
 const STOP_BITS: u64 = 0x8080_8080_8080_8080;
 
-/// How a processor best drops the continuation bits of an integer.
-pub(super) trait Compact {
-    /// # Safety
-    /// The processor has the instructions that the implementation uses.
+/// What some processors do faster. Each method needs the instructions that its implementation uses.
+pub(super) trait Processor {
+    /// Drops the continuation bits of an integer.
     unsafe fn compact(word: u64) -> u64;
+
+    /// Whether `length` bytes are ASCII. They are at most `OVERREAD`, and that many can be read.
+    unsafe fn is_short_ascii(start: *const u8, length: usize) -> bool;
 }
 
 pub(super) struct Portable;
 
-impl Compact for Portable {
+impl Processor for Portable {
     #[inline(always)]
     unsafe fn compact(word: u64) -> u64 {
         let pairs = (word & 0x007f_007f_007f_007f) | ((word & 0x7f00_7f00_7f00_7f00) >> 1);
         let fours = (pairs & 0x0000_3fff_0000_3fff) | ((pairs & 0x3fff_0000_3fff_0000) >> 2);
         (fours & 0x0fff_ffff) | ((fours >> 32) << 28)
     }
+
+    #[inline(always)]
+    unsafe fn is_short_ascii(start: *const u8, length: usize) -> bool {
+        // SAFETY: the caller's promise is the same.
+        unsafe { std::slice::from_raw_parts(start, length) }.is_ascii()
+    }
 }
 
 #[cfg(target_arch = "x86_64")]
-pub(super) struct Bmi2;
+pub(super) struct Avx2;
 
 #[cfg(target_arch = "x86_64")]
-impl Compact for Bmi2 {
+impl Processor for Avx2 {
     #[inline(always)]
     unsafe fn compact(word: u64) -> u64 {
         // SAFETY: the caller has checked for BMI2.
         unsafe { std::arch::x86_64::_pext_u64(word, !STOP_BITS) }
     }
+
+    #[inline(always)]
+    unsafe fn is_short_ascii(start: *const u8, length: usize) -> bool {
+        use std::arch::x86_64::{_bzhi_u64, _mm256_loadu_si256, _mm256_movemask_epi8};
+        // SAFETY: the caller has checked for AVX2 and BMI2, and 64 bytes can be read.
+        unsafe {
+            let low = _mm256_movemask_epi8(_mm256_loadu_si256(start.cast())) as u32;
+            let high = _mm256_movemask_epi8(_mm256_loadu_si256(start.add(32).cast())) as u32;
+            _bzhi_u64(u64::from(high) << 32 | u64::from(low), length as u32) == 0
+        }
+    }
 }
 
-/// Whether this processor has BMI2, and a `pext` that is not microcode (as AMD's was before Zen 3).
+/// Whether this processor has AVX2, BMI2, and a `pext` that is not microcode (as AMD's was before Zen 3).
 #[cfg(target_arch = "x86_64")]
-pub(super) fn has_fast_bmi2() -> bool {
+pub(super) fn has_fast_avx2() -> bool {
     use std::arch::x86_64::__cpuid;
     const ZEN_3_FAMILY: u32 = 0x19;
     static ANSWER: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
         let is_intel = __cpuid(0).ebx.to_le_bytes() == *b"Genu";
         let signature = __cpuid(1).eax;
         let family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
-        is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2") && (is_intel || family >= ZEN_3_FAMILY)
+        let has_bmi = is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2");
+        has_bmi && is_x86_feature_detected!("avx2") && (is_intel || family >= ZEN_3_FAMILY)
     });
     *ANSWER
 }
@@ -88,7 +116,7 @@ unsafe fn padded_tag(mut at: *const u8, null_tag: u8) -> Option<(u64, *const u8)
 
 /// An integer, still in zigzag form. With a `present` of zero it is 0 and nothing is consumed.
 #[inline(always)]
-pub(super) unsafe fn zigzag<C: Compact>(at: &mut *const u8, present: u64) -> Result<u64, Stop> {
+pub(super) unsafe fn zigzag<P: Processor>(at: &mut *const u8, present: u64) -> Result<u64, Stop> {
     // SAFETY: by the module's rule.
     unsafe {
         let word = u64::from_le(at.cast::<u64>().read_unaligned()) & present;
@@ -99,16 +127,16 @@ pub(super) unsafe fn zigzag<C: Compact>(at: &mut *const u8, present: u64) -> Res
             let has_tenth = ninth >> 7;
             let top = tenth & has_tenth.wrapping_neg();
             *at = at.add(9 + has_tenth as usize);
-            return if top > 1 { Err(Stop) } else { Ok(C::compact(word) | (ninth & 0x7f) << 56 | top << 63) };
+            return if top > 1 { Err(Stop) } else { Ok(P::compact(word) | (ninth & 0x7f) << 56 | top << 63) };
         }
         *at = at.add((u64::from(stops.trailing_zeros() / 8 + 1) & present) as usize);
-        Ok(C::compact(word & (stops ^ (stops - 1))))
+        Ok(P::compact(word & (stops ^ (stops - 1))))
     }
 }
 
 /// Steps over a length and that many bytes, and returns their start and length. They end at or before `end`.
 #[inline(always)]
-pub(super) unsafe fn with_length<C: Compact>(
+pub(super) unsafe fn with_length<P: Processor>(
     at: &mut *const u8,
     end: *const u8,
     present: u64,
@@ -119,7 +147,7 @@ pub(super) unsafe fn with_length<C: Compact>(
         if pair & 0x8080 == 0x8080 {
             unlikely();
             // With the cap, a length stays below 2^63 + 2^61, and adding it to an address cannot wrap.
-            zigzag::<C>(at, present)?.min(1 << 62)
+            zigzag::<P>(at, present)?.min(1 << 62)
         } else {
             let has_second = pair >> 7 & 1;
             *at = at.add(((present & 1) + has_second) as usize);
@@ -160,16 +188,29 @@ pub(super) unsafe fn boolean(at: &mut *const u8, present: u64) -> Result<u8, Sto
 }
 
 #[inline(always)]
-pub(super) unsafe fn int<C: Compact>(at: &mut *const u8, present: u64) -> Result<i32, Stop> {
+pub(super) unsafe fn int<P: Processor>(at: &mut *const u8, present: u64) -> Result<i32, Stop> {
     // SAFETY: the caller's promise is the same.
-    let bits = unsafe { zigzag::<C>(at, present)? };
+    let bits = unsafe { zigzag::<P>(at, present)? };
     if bits >> 32 != 0 { Err(Stop) } else { Ok(unzigzag(bits) as i32) }
 }
 
 #[inline(always)]
-pub(super) unsafe fn symbol<C: Compact>(at: &mut *const u8, table: &[u32], present: u64) -> Result<u32, Stop> {
+pub(super) unsafe fn symbol<P: Processor>(at: &mut *const u8, table: &[u32], present: u64) -> Result<u32, Stop> {
     // SAFETY: the caller's promise is the same.
-    let index = unsafe { zigzag::<C>(at, present)? }.rotate_right(1);
+    let index = unsafe { zigzag::<P>(at, present)? }.rotate_right(1);
     let key = usize::try_from(index).ok().and_then(|index| table.get(index)).unwrap_or(&NO_SYMBOL) & present as u32;
     if key == NO_SYMBOL { Err(Stop) } else { Ok(key) }
+}
+
+/// `length` bytes can be read, and at least `OVERREAD`.
+#[inline(always)]
+pub(super) unsafe fn is_utf8<P: Processor>(start: *const u8, length: usize) -> bool {
+    #[inline(never)]
+    fn validate(bytes: &[u8]) -> bool {
+        simdutf8::basic::from_utf8(bytes).is_ok()
+    }
+    // SAFETY: the caller's promise is the same.
+    unsafe {
+        (length <= OVERREAD && P::is_short_ascii(start, length)) || validate(std::slice::from_raw_parts(start, length))
+    }
 }
