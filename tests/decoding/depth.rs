@@ -75,7 +75,8 @@ fn a_linked_list_reads_up_to_the_limit() {
 #[test]
 fn a_tree_of_maps_reads_up_to_the_limit() {
     on_small_stack(|| {
-        let schema = r#"{"type":"record","name":"T","fields":[{"name":"f","type":["null",{"type":"map","values":["null","T"]}]}]}"#;
+        let schema = r#"{"type":"record","name":"T","fields":[
+            {"name":"f","type":["null",{"type":"map","values":["null","T"]}]}]}"#;
         let data = [longs(&[1, 1, 0, 1]).repeat(MAX_DEPTH / 2 - 1), long(1), long(0).repeat(MAX_DEPTH / 2)].concat();
         assert_every_output_reads(schema, &data, MAX_DEPTH, &[]);
     });

@@ -151,24 +151,28 @@ impl Compiler<'_> {
 
     fn read(&mut self, node: NodeId, column: &Column, ops: &mut Vec<Op>) -> Result<()> {
         self.count(1)?;
-        stack::guarded(|| match (&self.plan[node].step, &column.shape) {
-            (Step::Mismatch(_), _) => Ok(ops.push(rare(Rare::Fail))),
-            (Step::Union(branches), _) => self.union(branches, column).map(|op| ops.push(op)),
-            (&Step::Branch(index, inner), Shape::Choice { children, by_branch }) => {
-                self.mark_holes(column);
-                let Some(child) = by_branch[index] else { return Ok(()) };
-                ops.extend(column.validity.map(Op::Present));
-                self.read(inner, &children[child], ops)
-            }
-            (&Step::Branch(_, inner), _) => self.read(inner, column, ops),
-            (Step::Null, _) => Ok(self.mark_holes(column)),
-            _ => {
-                ops.extend(column.validity.map(Op::Present));
-                match self.leaf(node, column, None)? {
-                    Some(op) => Ok(ops.push(op)),
-                    None => self.compound(node, column, ops),
+        stack::guarded(|| {
+            match (&self.plan[node].step, &column.shape) {
+                (Step::Mismatch(_), _) => ops.push(rare(Rare::Fail)),
+                (Step::Union(branches), _) => ops.push(self.union(branches, column)?),
+                (&Step::Branch(index, inner), Shape::Choice { children, by_branch }) => {
+                    self.mark_holes(column);
+                    if let Some(child) = by_branch[index] {
+                        ops.extend(column.validity.map(Op::Present));
+                        self.read(inner, &children[child], ops)?;
+                    }
+                }
+                (&Step::Branch(_, inner), _) => self.read(inner, column, ops)?,
+                (Step::Null, _) => self.mark_holes(column),
+                _ => {
+                    ops.extend(column.validity.map(Op::Present));
+                    match self.leaf(node, column, None)? {
+                        Some(op) => ops.push(op),
+                        None => self.compound(node, column, ops)?,
+                    }
                 }
             }
+            Ok(())
         })
     }
 
@@ -250,7 +254,8 @@ impl Compiler<'_> {
             }
             _ => return Err(misfit()),
         };
-        Ok(ops.push(Op::List(Box::new(List { target: Some((lengths, scope)), empty_weight, item }))))
+        ops.push(Op::List(Box::new(List { target: Some((lengths, scope)), empty_weight, item })));
+        Ok(())
     }
 
     fn fields(&mut self, steps: &RecordSteps, children: &[Column], ops: &mut Vec<Op>) -> Result<()> {
