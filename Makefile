@@ -130,6 +130,9 @@ $(BENCH)/data/ready: benches/make_data.py | $(VENV)/ready
 	touch $@
 
 # For example: make bench ARGS='--sections arrow --only trips.null'
-bench: stage $(VENV)/ready $(BENCH)/data/ready
+bench: $(VENV)/ready $(BENCH)/data/ready
+	$(MAKE) install PREFIX="$(STAGE)" LIBDIR="$(STAGE)/lib" DESTDIR=
+	for language in java go; do \
+		$(MAKE) -C bindings/$$language bench-worker PREFIX="$(STAGE)" WORK="$(abspath $(BENCH))" || exit; done
 	$(CARGO) build --locked --release --manifest-path benches/native/Cargo.toml --target-dir "$(BENCH)"
 	"$(VENV)/bin/python" benches/run.py --data "$(BENCH)/data" --programs "$(BENCH)" --prefix "$(STAGE)" $(ARGS)

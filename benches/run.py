@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
+import language_sections
 import native_sections
 from report import replace_section
 from setting import Setting
@@ -14,6 +15,10 @@ SECTIONS: dict[str, Callable[[Setting], str]] = {
     "threads": native_sections.threads,
     "growth": native_sections.growth,
     "ranges": native_sections.ranges,
+    "batches": language_sections.batches,
+    "java": language_sections.java,
+    "go": language_sections.go,
+    "json": language_sections.json,
 }
 
 

@@ -45,6 +45,9 @@ class Setting:
         cells = (self.cell(shape, codec) for shape in shapes for codec in codecs)
         return [cell for cell in cells if re.search(self.only, cell.name)]
 
+    def worker(self, language: str) -> Worker:
+        return Worker(self.programs / f"{language}-worker")
+
     def native(self) -> Worker:
         library = next(path for path in (self.prefix / "lib").glob("librangeio.*") if path.suffix in (".so", ".dylib"))
         return Worker(self.programs / "release" / "rangeio-bench", library)

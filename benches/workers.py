@@ -8,9 +8,10 @@ A worker is a process that stays alive, so a JVM stays warm. It answers each lin
 import json
 import statistics
 import subprocess
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Protocol, Self
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,10 @@ class Reply:
     rows: int
     digest: str | None = None
     peak_bytes: int | None = None
+
+
+class Timed(Protocol):
+    def run(self) -> Reply: ...
 
 
 class Worker:
@@ -53,9 +58,6 @@ class Job:
         settings = {"columns": self.columns, "threads": self.threads, "batch_rows": self.batch_rows}
         return self.worker.ask({"reader": self.reader, "path": str(self.path), "check": check, **settings})
 
-    def by(self, reader: str) -> Self:
-        return replace(self, reader=reader)
-
 
 def require_same_rows(first: Job, second: Job) -> None:
     one, other = first.run(check=True), second.run(check=True)
@@ -63,7 +65,7 @@ def require_same_rows(first: Job, second: Job) -> None:
         raise SystemExit(f"{first.reader} and {second.reader} differ on {first.path}: {one}, {other}")
 
 
-def alternate(jobs: list[Job], rounds: int, warm_up: int = 1) -> list[list[float]]:
+def alternate(jobs: Sequence[Timed], rounds: int, warm_up: int = 1) -> list[list[float]]:
     """Each job's seconds in each round."""
     timed = [[job.run().seconds for job in jobs] for _ in range(warm_up + rounds)][warm_up:]
     return [list(seconds) for seconds in zip(*timed, strict=True)]
