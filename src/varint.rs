@@ -1,6 +1,7 @@
 //! Avro's zigzag integers of variable length.
 
 pub(crate) const MAX_BYTES: usize = 10;
+pub(crate) const STOP_BITS: u64 = 0x8080_8080_8080_8080;
 
 /// Why bytes do not start with an integer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,8 +11,25 @@ pub(crate) enum Invalid {
 }
 
 /// The integer at the start of `bytes`, and its length.
-#[inline]
+#[inline(always)]
 pub(crate) fn read(bytes: &[u8]) -> Result<(i64, usize), Invalid> {
+    let word = bytes.first_chunk().map_or(u64::MAX, |&eight| u64::from_le_bytes(eight));
+    match !word & STOP_BITS {
+        0 => read_bytewise(bytes),
+        stops => Ok((unzigzag(compact(word & (stops ^ (stops - 1)))), stops.trailing_zeros() as usize / 8 + 1)),
+    }
+}
+
+/// Drops the continuation bits of up to eight bytes.
+#[inline(always)]
+pub(crate) fn compact(word: u64) -> u64 {
+    let pairs = (word & 0x007f_007f_007f_007f) | ((word & 0x7f00_7f00_7f00_7f00) >> 1);
+    let fours = (pairs & 0x0000_3fff_0000_3fff) | ((pairs & 0x3fff_0000_3fff_0000) >> 2);
+    (fours & 0x0fff_ffff) | ((fours >> 32) << 28)
+}
+
+#[inline(never)]
+fn read_bytewise(bytes: &[u8]) -> Result<(i64, usize), Invalid> {
     let mut bits = 0u64;
     for index in 0..MAX_BYTES {
         let byte = *bytes.get(index).ok_or(Invalid::CutOff)?;

@@ -2,7 +2,7 @@
 //!
 //! Every function here needs 20 readable bytes at the position it is given.
 
-use crate::varint::{self, unzigzag};
+use crate::varint::{self, STOP_BITS, unzigzag};
 
 /// Blocks decoded side by side. They share each dispatch, and their loads do not wait for each other.
 pub(super) const LANES: usize = 4;
@@ -15,8 +15,6 @@ pub(super) const NO_SYMBOL: u32 = u32::MAX;
 
 /// The input is not valid, or the batch cannot grow.
 pub(super) struct Stop;
-
-const STOP_BITS: u64 = 0x8080_8080_8080_8080;
 
 /// What some processors do faster. Each method needs the instructions that its implementation uses.
 pub(super) trait Processor {
@@ -32,9 +30,7 @@ pub(super) struct Portable;
 impl Processor for Portable {
     #[inline(always)]
     unsafe fn compact(word: u64) -> u64 {
-        let pairs = (word & 0x007f_007f_007f_007f) | ((word & 0x7f00_7f00_7f00_7f00) >> 1);
-        let fours = (pairs & 0x0000_3fff_0000_3fff) | ((pairs & 0x3fff_0000_3fff_0000) >> 2);
-        (fours & 0x0fff_ffff) | ((fours >> 32) << 28)
+        varint::compact(word)
     }
 
     #[inline(always)]
