@@ -1,0 +1,103 @@
+package rangeio
+
+// #include <rangeio.h>
+import "C"
+
+import (
+	"fmt"
+	"io/fs"
+)
+
+// Kind is a kind of error, to test for with errors.Is. Later releases may add kinds.
+type Kind int32
+
+// The kinds of error.
+const (
+	ErrInvalidArgument Kind = C.RANGEIO_INVALID_ARGUMENT // A bad option, range, descriptor or order of calls.
+	ErrNotFound        Kind = C.RANGEIO_NOT_FOUND        // A missing file, or no match. Also fs.ErrNotExist.
+	ErrIO              Kind = C.RANGEIO_IO               // The storage failed or refused.
+	ErrChanged         Kind = C.RANGEIO_CHANGED          // A file is no longer the one that was listed.
+	ErrNotAvro         Kind = C.RANGEIO_NOT_AVRO         // A file is not an Avro container file.
+	ErrDamaged         Kind = C.RANGEIO_DAMAGED          // A file is truncated or corrupt.
+	ErrInvalidSchema   Kind = C.RANGEIO_INVALID_SCHEMA   // Schema text is not a valid schema.
+	ErrSchemaMismatch  Kind = C.RANGEIO_SCHEMA_MISMATCH  // Data does not fit the schema, columns or Go type.
+	ErrUnrepresentable Kind = C.RANGEIO_UNREPRESENTABLE  // The output's type cannot hold a value.
+	ErrLimit           Kind = C.RANGEIO_LIMIT            // Input passes a limit.
+	ErrUnsupported     Kind = C.RANGEIO_UNSUPPORTED      // This build lacks a codec or kind of address.
+	ErrCancelled       Kind = C.RANGEIO_CANCELLED        // The context ended. Also the context's error.
+	ErrInternal        Kind = C.RANGEIO_INTERNAL         // A fault in rangeio itself.
+	ErrClosed          Kind = 1000                       // The reader or scan was closed. Also fs.ErrClosed.
+)
+
+var kindNames = map[Kind]string{
+	ErrInvalidArgument: "invalid argument",
+	ErrNotFound:        "not found",
+	ErrIO:              "I/O error",
+	ErrChanged:         "file changed",
+	ErrNotAvro:         "not an Avro container file",
+	ErrDamaged:         "damaged file",
+	ErrInvalidSchema:   "invalid schema",
+	ErrSchemaMismatch:  "schema mismatch",
+	ErrUnrepresentable: "unrepresentable value",
+	ErrLimit:           "limit exceeded",
+	ErrUnsupported:     "unsupported",
+	ErrCancelled:       "cancelled",
+	ErrInternal:        "internal error",
+	ErrClosed:          "closed",
+}
+
+func (k Kind) Error() string {
+	if name, ok := kindNames[k]; ok {
+		return name
+	}
+	return fmt.Sprintf("error of kind %d", int32(k))
+}
+
+// Error says what went wrong, and where. Every error of this package but io.EOF is one.
+type Error struct {
+	Kind      Kind
+	Path      string // The file concerned, or "".
+	Offset    int64  // The offset of the block concerned, or -1.
+	Retryable bool   // Whether reading again, from a checkpoint, may succeed.
+
+	message string
+	cause   error
+}
+
+func (e *Error) Error() string { return e.message }
+
+// Is matches the error's kind, and its counterpart in io/fs.
+func (e *Error) Is(target error) bool {
+	return target == e.Kind ||
+		target == fs.ErrNotExist && e.Kind == ErrNotFound ||
+		target == fs.ErrClosed && e.Kind == ErrClosed
+}
+
+// Unwrap gives the error of the storage, context or conversion that caused this one, if any.
+func (e *Error) Unwrap() error { return e.cause }
+
+func newError(kind Kind, format string, arguments ...any) *Error {
+	cause := fmt.Errorf(format, arguments...)
+	failure := &Error{Kind: kind, Offset: -1, message: cause.Error()}
+	switch cause.(type) {
+	case interface{ Unwrap() error }, interface{ Unwrap() []error }:
+		failure.cause = cause
+	}
+	return failure
+}
+
+func takeError(native *C.rangeio_error) *Error {
+	defer C.rangeio_error_free(native)
+	failure := &Error{
+		Kind:      Kind(C.rangeio_error_kind(native)),
+		Path:      C.GoString(C.rangeio_error_path(native)),
+		Offset:    -1,
+		Retryable: bool(C.rangeio_error_is_retryable(native)),
+	}
+	failure.message, failure.cause = redeemTicket(C.GoString(C.rangeio_error_message(native)))
+	var offset C.uint64_t
+	if C.rangeio_error_offset(native, &offset) {
+		failure.Offset = int64(offset)
+	}
+	return failure
+}
