@@ -1,0 +1,9 @@
+module example.com/trips
+
+go 1.26.0
+
+require github.com/rangeio/rangeio/bindings/go v0.0.0
+
+require github.com/twmb/avro v1.9.1 // indirect
+
+replace github.com/rangeio/rangeio/bindings/go => ../../bindings/go
