@@ -1,7 +1,7 @@
 //! Chooses the reader schema, and keeps a decoder for each writer schema met.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::{Source, lock};
 use crate::decode::Decoder;
@@ -12,13 +12,16 @@ use crate::schema::{Origin, Schema, Selection, merge, resolve};
 /// A long-lived source may meet any number of schemas.
 const MAX_DECODERS: usize = 64;
 
+/// One thread does the work for all, even if it fails: a huge schema costs its time and memory once.
+type Compiled = OnceLock<Result<Arc<Decoder>>>;
+
 pub(super) struct Catalog {
     /// The reader schema before and after `columns`. `None` reads each file by its own.
     reader: Option<[Arc<Schema>; 2]>,
     origin: Origin,
     selection: Option<Selection>,
     options: Arc<Values>,
-    decoders: Mutex<HashMap<String, Arc<Decoder>>>,
+    decoders: Mutex<HashMap<String, Arc<Compiled>>>,
 }
 
 impl Catalog {
@@ -52,21 +55,24 @@ impl Catalog {
     }
 
     pub(super) fn decoder(&self, writer_text: &str) -> Result<Arc<Decoder>> {
-        if let Some(decoder) = lock(&self.decoders).get(writer_text) {
-            return Ok(decoder.clone());
-        }
+        let mut decoders = lock(&self.decoders);
+        let entry = decoders.get(writer_text).cloned().unwrap_or_else(|| {
+            if decoders.len() == MAX_DECODERS {
+                decoders.clear();
+            }
+            decoders.entry(writer_text.to_owned()).or_default().clone()
+        });
+        drop(decoders);
+        entry.get_or_init(|| self.compile(writer_text)).clone()
+    }
+
+    fn compile(&self, writer_text: &str) -> Result<Arc<Decoder>> {
         let writer = Arc::new(Schema::parse(writer_text, &self.options)?);
         let reader = match &self.reader {
             Some([_, selected]) => selected.clone(),
             None => self.select(writer.clone())?,
         };
-        let decoder =
-            Arc::new(Decoder::new(resolve(writer, reader, self.origin, &self.options)?, self.options.clone()));
-        let mut decoders = lock(&self.decoders);
-        if decoders.len() == MAX_DECODERS {
-            decoders.clear();
-        }
-        Ok(decoders.entry(writer_text.to_owned()).or_insert(decoder).clone())
+        Ok(Arc::new(Decoder::new(resolve(writer, reader, self.origin, &self.options)?, self.options.clone())))
     }
 }
 
