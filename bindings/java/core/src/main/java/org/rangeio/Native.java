@@ -1,0 +1,142 @@
+package org.rangeio;
+
+/**
+ * The C API, call for call. A failed call throws. One that finds nothing more gives false, 0 or null. Several results
+ * come in {@code out}, in the order of the C struct, where text is the address of bytes that the handle lends.
+ */
+final class Native {
+    /** Spare bytes behind a block, so that a number is always read with one load. */
+    static final int PADDING = 8;
+
+    static {
+        NativeLibrary.load();
+    }
+
+    private Native() {}
+
+    /** Called by the glue. */
+    private static RangeioException exception(int kind, long message, long path, long offset, boolean isRetryable) {
+        return RangeioException.of(kind, Text.at(message))
+                .at(Text.at(path), offset)
+                .retryable(isRetryable);
+    }
+
+    static native long length(long text);
+
+    static native void copyFrom(long address, byte[] to, int size);
+
+    static native void copyTo(long address, byte[] from, int size);
+
+    static native void textFree(long text);
+
+    static native void about(long[] out);
+
+    static native void replyError(long reply, byte[] message, boolean isRetryable);
+
+    static native void replyVersion(long reply, byte[] version);
+
+    static native long optionsNew();
+
+    static native void optionsSet(long options, byte[] key, byte[] value) throws RangeioException;
+
+    static native void optionsFree(long options);
+
+    static native long sourceFromLocations(byte[] locations, int count, long options) throws RangeioException;
+
+    static native long sourceFromFiles(byte[] pathsAndVersions, long[] sizes, Object bridge, long options)
+            throws RangeioException;
+
+    static native long sourceFromDescriptor(byte[] descriptor, Object bridge) throws RangeioException;
+
+    static native boolean sourceValidate(long source) throws RangeioException;
+
+    static native boolean sourceFile(long source, int index, long[] out) throws RangeioException;
+
+    static native boolean sourceRange(long source, long[] out) throws RangeioException;
+
+    static native long sourceWithRange(long source, long start, long end) throws RangeioException;
+
+    static native long sourcePinSchema(long source) throws RangeioException;
+
+    static native long sourceEstimatedSize(long source) throws RangeioException;
+
+    static native long sourceDescribe(long source) throws RangeioException;
+
+    static native long sourceDescriptor(long source) throws RangeioException;
+
+    static native long sourceAvroSchema(long source) throws RangeioException;
+
+    static native boolean sourceArrowSchema(long source, long schema) throws RangeioException;
+
+    static native long sourceSplit(long source, long bytes) throws RangeioException;
+
+    static native void sourceFree(long source);
+
+    static native long piecesGet(long pieces, int index) throws RangeioException;
+
+    static native void piecesFree(long pieces);
+
+    static native long headerNew(long source) throws RangeioException;
+
+    static native void headerInfo(long header, long[] out, byte[] marker) throws RangeioException;
+
+    static native boolean headerEntry(long header, int index, long[] out) throws RangeioException;
+
+    static native void headerFree(long header);
+
+    static native long blocksNew(long source) throws RangeioException;
+
+    static native boolean blocksNext(long blocks, long[] out) throws RangeioException;
+
+    static native void blocksFree(long blocks);
+
+    static native long readerNew(long source) throws RangeioException;
+
+    /** {@link Block} has the layout of the result and of {@code out}. */
+    static native byte[] readerNextBlock(long reader, long knownSchema, byte[] buffer, long[] out)
+            throws RangeioException;
+
+    static native byte[] readerNextJson(long reader, int style, byte[] buffer, long[] out) throws RangeioException;
+
+    static native long readerNextBatch(long reader) throws RangeioException;
+
+    /** -1 at the end. */
+    static native long readerNextOffset(long reader) throws RangeioException;
+
+    static native boolean readerEndAt(long reader, long offset) throws RangeioException;
+
+    static native double readerProgress(long reader, long taken, long[] out) throws RangeioException;
+
+    static native long readerSplitAtFraction(long reader, double fraction) throws RangeioException;
+
+    static native long readerSplitRemainder(long reader, double fraction, long taken) throws RangeioException;
+
+    static native long readerSplitAtOffset(long reader, long offset) throws RangeioException;
+
+    static native long readerSource(long reader) throws RangeioException;
+
+    static native long readerCheckpoint(long reader, long taken) throws RangeioException;
+
+    static native RangeioException readerDamage(long reader, int index, long[] out) throws RangeioException;
+
+    static native void readerCancel(long reader);
+
+    static native void readerFree(long reader);
+
+    static native long scanNew(long source) throws RangeioException;
+
+    static native long scanNextBatch(long scan) throws RangeioException;
+
+    static native long scanBytes(long scan) throws RangeioException;
+
+    static native RangeioException scanDamage(long scan, int index, long[] out) throws RangeioException;
+
+    static native void scanCancel(long scan);
+
+    static native void scanFree(long scan);
+
+    /** {@link BatchLoader} has the layout of the result. */
+    static native long[] batchLayout(long batch);
+
+    static native void batchFree(long batch);
+}

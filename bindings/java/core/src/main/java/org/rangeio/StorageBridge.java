@@ -1,0 +1,169 @@
+package org.rangeio;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+
+/** Answers the glue's storage callbacks. Each gives a result, or a negative status. */
+final class StorageBridge {
+    private static final long NOT_FOUND = -2;
+    private static final long FAILED = -3;
+    private static final int MOST_BYTES_PER_READ = 256 << 10;
+    private static final int MOST_EMPTY_READS = 1000;
+    private static final int FAILURES_KEPT = 256;
+
+    private final Storage storage;
+    private final ClassLoader loader = Thread.currentThread().getContextClassLoader();
+    private final AtomicLong opened = new AtomicLong();
+    private final Map<Long, OpenFile> files = new ConcurrentHashMap<>();
+    private final Set<Thread> inCallback = ConcurrentHashMap.newKeySet();
+
+    /** Only text passes through C, so exceptions wait here under theirs, the newest first. */
+    private final Deque<Map.Entry<String, Throwable>> failures = new ArrayDeque<>();
+
+    StorageBridge(Storage storage) {
+        this.storage = storage;
+    }
+
+    boolean isInCallback() {
+        return inCallback.contains(Thread.currentThread());
+    }
+
+    /** Gives an error of the storage the exception behind it. */
+    synchronized void explain(RangeioException error) {
+        boolean isOurs = error instanceof RangeioException.StorageFailed || error instanceof RangeioException.NotFound;
+        if (isOurs && error.getCause() == null) {
+            failures.stream()
+                    .filter(failure -> error.getMessage().endsWith(failure.getKey()))
+                    .findFirst()
+                    .ifPresent(failure -> error.initCause(failure.getValue()));
+        }
+    }
+
+    private long open(long name, long reply) {
+        return answer(reply, () -> {
+            String text = Text.at(name);
+            long id = opened.incrementAndGet();
+            files.put(id, new OpenFile(text, Objects.requireNonNull(storage.open(text), "the storage opened null")));
+            return id;
+        });
+    }
+
+    private long size(long id, long reply) {
+        return answer(reply, () -> {
+            OpenFile file = files.get(id);
+            String version = storage.version(file.name, file.channel);
+            if (version != null) {
+                Native.replyVersion(reply, Text.encode(version));
+            }
+            long size = file.channel.size();
+            if (size < 0) {
+                throw new IOException("the channel's size is " + size);
+            }
+            return size;
+        });
+    }
+
+    private long read(long id, long offset, long address, long capacity, long reply) {
+        return answer(reply, () -> files.get(id).read(offset, address, (int) Math.min(capacity, MOST_BYTES_PER_READ)));
+    }
+
+    /** A failure to close loses no record, and the C API has no place for it. */
+    private long close(long id) {
+        return answer(0, () -> {
+            files.remove(id).channel.close();
+            return 0;
+        });
+    }
+
+    private interface Callback {
+        long run() throws IOException;
+    }
+
+    private long answer(long reply, Callback callback) {
+        Thread thread = Thread.currentThread();
+        // A scan's thread starts with no class loader, and many file systems find their parts through it.
+        if (thread.getContextClassLoader() == null) {
+            thread.setContextClassLoader(loader);
+        }
+        boolean isOutermost = inCallback.add(thread);
+        try {
+            return callback.run();
+        } catch (Throwable thrown) {
+            return reply == 0 ? FAILED : fail(reply, thrown);
+        } finally {
+            if (isOutermost) {
+                inCallback.remove(thread);
+            }
+        }
+    }
+
+    private long fail(long reply, Throwable thrown) {
+        Throwable failure = thrown instanceof UncheckedIOException ? thrown.getCause() : thrown;
+        byte[] text = thrown.toString().replace('\0', ' ').getBytes(UTF_8);
+        remember(new String(text, UTF_8), thrown);
+        Native.replyError(reply, text, failure instanceof IOException && storage.isRetryable((IOException) failure));
+        return failure instanceof NoSuchFileException || failure instanceof FileNotFoundException ? NOT_FOUND : FAILED;
+    }
+
+    private synchronized void remember(String text, Throwable thrown) {
+        failures.addFirst(Map.entry(text, thrown));
+        if (failures.size() > FAILURES_KEPT) {
+            failures.removeLast();
+        }
+    }
+
+    private static final class OpenFile {
+        final String name;
+        final SeekableByteChannel channel;
+
+        /** The channel never sees native memory, so one that keeps a buffer and writes late cannot crash the JVM. */
+        private byte[] bytes = new byte[0];
+
+        OpenFile(String name, SeekableByteChannel channel) {
+            this.name = name;
+            this.channel = channel;
+        }
+
+        int read(long offset, long address, int capacity) throws IOException {
+            if (bytes.length < capacity) {
+                bytes = new byte[capacity];
+            }
+            if (channel.position() != offset) {
+                channel.position(offset);
+            }
+            ByteBuffer buffer = ByteBuffer.wrap(bytes, 0, capacity).slice();
+            int count = Math.max(readSome(buffer), 0);
+            if (count != buffer.position()) {
+                throw new IOException("the channel read " + buffer.position() + " bytes and reported " + count);
+            }
+            Native.copyTo(address, bytes, count);
+            return count;
+        }
+
+        /** To C, no bytes mean the end of the file. To a channel they mean "not yet". */
+        private int readSome(ByteBuffer buffer) throws IOException {
+            for (int i = 0; i < MOST_EMPTY_READS; i++) {
+                int count = channel.read(buffer);
+                if (count != 0 || buffer.capacity() == 0 || buffer.position() > 0) {
+                    return count;
+                }
+                LockSupport.parkNanos(1_000_000);
+            }
+            throw new IOException("the channel keeps reading no bytes; it must block until it has some");
+        }
+    }
+}
