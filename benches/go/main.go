@@ -61,19 +61,17 @@ func (r request) run() (reply, error) {
 		return reply{}, err
 	}
 	target, sum := reflect.New(record), new(digest)
+	// Both peers add to a reused map, and hamba keeps a slice's items when an array is empty.
 	var stale []reflect.Value
 	if r.Reader != "rangeio" {
-		stale = mapsIn(target.Elem())
+		stale = collectionsIn(target.Elem())
 	}
 	result, err := timed(func() (rows int64, err error) {
 		err = read(r, target.Interface(), func() {
 			if rows++; r.Check {
 				sum.add(target)
 			}
-			// The peers add to a reused map, so their users must empty it.
-			for _, entries := range stale {
-				entries.Clear()
-			}
+			empty(stale)
 		})
 		return rows, err
 	})

@@ -81,16 +81,26 @@ func (r request) typeFor(node avro.SchemaNode) reflect.Type {
 	return reflect.PointerTo(value)
 }
 
-// mapsIn lists the maps among a struct's fields and those of its nested structs.
-func mapsIn(value reflect.Value) []reflect.Value {
+// collectionsIn lists the maps and slices among a struct's fields and those of its nested structs.
+func collectionsIn(value reflect.Value) []reflect.Value {
 	var found []reflect.Value
 	for _, field := range value.Fields() {
 		switch field.Kind() {
-		case reflect.Map:
+		case reflect.Map, reflect.Slice:
 			found = append(found, field)
 		case reflect.Struct:
-			found = append(found, mapsIn(field)...)
+			found = append(found, collectionsIn(field)...)
 		}
 	}
 	return found
+}
+
+func empty(collections []reflect.Value) {
+	for _, collection := range collections {
+		if collection.Kind() == reflect.Map {
+			collection.Clear()
+		} else {
+			collection.SetLen(0)
+		}
+	}
 }
