@@ -222,6 +222,12 @@ func TestValueThatDoesNotFitIsAnError(t *testing.T) {
 	}
 }
 
+func TestInvalidDecimalIsNoNumber(t *testing.T) {
+	for _, more := range []string{"", `, "precision": 1, "scale": 2`, `, "precision": 4, "scale": -1`} {
+		fx.Is(t, decodeOne(decimal(more), fx.Binary("\x01"), new(big.Rat)), rangeio.ErrSchemaMismatch)
+	}
+}
+
 func TestLogicalTypesCanBeIgnored(t *testing.T) {
 	var got any
 	fx.Is(t, decodeOne(logical("int", "date"), fx.Binary(5), &got, rangeio.WithoutLogicalTypes()), nil)

@@ -54,7 +54,7 @@ func NewRecordReader[I Input](input I) (array.RecordReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader := &recordReader{input: input, schema: schema}
+	reader := &recordReader{input: input, schema: schema, rows: arrow.StructOf(schema.Fields()...)}
 	reader.Retain()
 	return reader, nil
 }
@@ -62,6 +62,7 @@ func NewRecordReader[I Input](input I) (array.RecordReader, error) {
 type recordReader struct {
 	input      any
 	schema     *arrow.Schema
+	rows       arrow.DataType // The schema as a struct, which is slow to make for each batch.
 	references atomic.Int64
 	batch      arrow.RecordBatch
 	err        error
@@ -88,14 +89,21 @@ func (r *recordReader) dropBatch() {
 func (r *recordReader) Next() bool {
 	r.dropBatch()
 	if r.err == nil {
-		r.err = bridge.NextBatch(r.input, func(exported unsafe.Pointer) (err error) {
-			array := (*cdata.CArrowArray)(exported)
-			defer cdata.ReleaseCArrowArray(array) // It does nothing once the import has moved the array.
-			r.batch, err = cdata.ImportCRecordBatchWithSchema(array, r.schema)
-			return err
-		})
+		r.err = bridge.NextBatch(r.input, r.importBatch)
 	}
 	return r.err == nil
+}
+
+func (r *recordReader) importBatch(pointer unsafe.Pointer) error {
+	exported := (*cdata.CArrowArray)(pointer)
+	defer cdata.ReleaseCArrowArray(exported) // It does nothing once the import has moved the array.
+	rows, err := cdata.ImportCArrayWithType(exported, r.rows)
+	if err != nil {
+		return err
+	}
+	defer rows.Release()
+	r.batch = array.RecordFromStructArray(rows.(*array.Struct), r.schema)
+	return nil
 }
 
 func (r *recordReader) Err() error {

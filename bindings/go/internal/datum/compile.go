@@ -32,7 +32,7 @@ func (k *compiler) step(n *node, t reflect.Type, place string) step {
 		return zeroing(t)
 	case n.kind == "union":
 		return k.union(n, t, place)
-	case t.Kind() == reflect.Pointer && t.Elem().Kind() != reflect.Pointer:
+	case isPointer(t):
 		return k.pointer(n, t.Elem(), place)
 	case n.kind == "record":
 		return k.record(n, t, place)
@@ -83,6 +83,13 @@ func (k *compiler) record(n *node, t reflect.Type, place string) step {
 }
 
 func (k *compiler) union(n *node, t reflect.Type, place string) step {
+	if len(n.children) == 2 && isPointer(t) {
+		for index, branch := range n.children {
+			if n.children[1-index].kind == "null" && branch.kind != "null" {
+				return k.optional(branch, int64(index), t.Elem(), place)
+			}
+		}
+	}
 	branches := make([]step, len(n.children))
 	for i, branch := range n.children {
 		branches[i] = k.step(branch, t, place)
@@ -90,15 +97,33 @@ func (k *compiler) union(n *node, t reflect.Type, place string) step {
 	return func(c *cursor, target unsafe.Pointer) { choose(c, branches)(c, target) }
 }
 
-func (k *compiler) pointer(n *node, element reflect.Type, place string) step {
+// isPointer leaves out pointers to pointers, which can go on for ever.
+func isPointer(t reflect.Type) bool {
+	return t.Kind() == reflect.Pointer && t.Elem().Kind() != reflect.Pointer
+}
+
+// optional is a nullable union and a pointer in one step, because most fields of most files are that.
+func (k *compiler) optional(n *node, present int64, element reflect.Type, place string) step {
 	inner, supply := k.step(n, element, place), newSupply(element)
 	return func(c *cursor, target unsafe.Pointer) {
-		pointer := (*unsafe.Pointer)(target)
-		if *pointer == nil {
-			*pointer = supply.next(c)
+		branch, ok := c.shortTag()
+		if !ok {
+			branch = c.long()
 		}
-		inner(c, *pointer)
+		switch branch {
+		case present:
+			inner(c, supply.fill(c, target))
+		case 1 - present:
+			store[unsafe.Pointer](target, nil)
+		default:
+			panic(failure{ErrLength})
+		}
 	}
+}
+
+func (k *compiler) pointer(n *node, element reflect.Type, place string) step {
+	inner, supply := k.step(n, element, place), newSupply(element)
+	return func(c *cursor, target unsafe.Pointer) { inner(c, supply.fill(c, target)) }
 }
 
 // supply allocates small values of one type several at a time.
@@ -119,13 +144,21 @@ func newSupply(t reflect.Type) *supply {
 	return &supply{chunkType: reflect.ArrayOf(int(count), t), size: t.Size(), count: count}
 }
 
-func (s *supply) next(c *cursor) unsafe.Pointer {
+// fill gives the pointer at target, having set it if it was nil.
+func (s *supply) fill(c *cursor, target unsafe.Pointer) unsafe.Pointer {
+	if *(*unsafe.Pointer)(target) == nil {
+		s.set(c, target)
+	}
+	return *(*unsafe.Pointer)(target)
+}
+
+func (s *supply) set(c *cursor, target unsafe.Pointer) {
 	if s.left == 0 {
 		c.spend(int(s.count), s.size)
 		s.chunk, s.left = reflect.New(s.chunkType).UnsafePointer(), s.count
 	}
 	s.left--
-	return unsafe.Add(s.chunk, s.left*s.size)
+	store(target, unsafe.Add(s.chunk, s.left*s.size))
 }
 
 // boxing decodes into a new T, and stores that in an any.

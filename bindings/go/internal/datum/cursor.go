@@ -36,13 +36,13 @@ func (c *cursor) take(size int) []byte {
 	return c.data[c.at-size : c.at]
 }
 
-// tag reads a number that almost always takes one byte.
-func (c *cursor) tag() int64 {
+// shortTag reads a number from 0 to 63 that takes one byte, and is small enough to be inlined.
+func (c *cursor) shortTag() (int64, bool) {
 	if at := c.at; uint(at) < uint(len(c.data)) && c.data[at]&0x81 == 0 {
 		c.at++
-		return int64(c.data[at] >> 1)
+		return int64(c.data[at] >> 1), true
 	}
-	return c.long()
+	return 0, false
 }
 
 func (c *cursor) long() int64 {
@@ -117,7 +117,10 @@ func exceed(format string, limit int) {
 
 // choose reads the index of a union's branch or an enum's symbol.
 func choose[T any](c *cursor, choices []T) T {
-	index := c.tag()
+	index, ok := c.shortTag()
+	if !ok {
+		index = c.long()
+	}
 	if uint64(index) >= uint64(len(choices)) {
 		panic(failure{ErrLength})
 	}

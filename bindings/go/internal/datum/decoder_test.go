@@ -1,10 +1,15 @@
 package datum
 
 import (
+	"fmt"
 	"math"
+	"math/big"
+	"math/rand/v2"
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/twmb/avro"
 
 	fx "github.com/rangeio/rangeio/bindings/go/internal/fixture"
 )
@@ -54,4 +59,23 @@ func TestStringsAcrossWindowsOwnTheirBytes(t *testing.T) {
 		fx.Equal(t, string(raw), want[i])
 	}
 	fx.Equal(t, fx.Must(decodeBlock[string](`"string"`, data, len(want))), want)
+}
+
+func TestShortDecimalsAgreeWithTwmb(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{})
+	for scale := range 21 {
+		schema := fmt.Sprintf(`{"type": "bytes", "logicalType": "decimal", "precision": 30, "scale": %d}`, scale)
+		data, count := fx.Binary("\x00", "\x80\x00\x00\x00\x00\x00\x00\x00", "\x27\x10"), 3
+		for ; count < 500; count++ {
+			unscaled := make([]byte, count%11)
+			fx.Must(random.Read(unscaled))
+			data = append(data, fx.Binary(string(unscaled))...)
+		}
+		theirs := avro.MustParse(schema)
+		for _, got := range fx.Must(decodeBlock[*big.Rat](schema, fx.Binary(data), count)) {
+			var want *big.Rat
+			data = fx.Must(theirs.Decode(data, &want))
+			fx.Equal(t, got.String(), want.String())
+		}
+	}
 }

@@ -71,7 +71,7 @@ func (k *compiler) converting(n *node, t reflect.Type, place string) step {
 		return failing("%s: %w", place, err)
 	}
 	isAny := t == anyType
-	return func(c *cursor, target unsafe.Pointer) {
+	convert := func(c *cursor, target unsafe.Pointer) {
 		if isAny {
 			store[any](target, nil) // Otherwise a pointer in it would be followed.
 		}
@@ -81,6 +81,10 @@ func (k *compiler) converting(n *node, t reflect.Type, place string) step {
 		}
 		c.at = len(c.data) - len(rest)
 	}
+	if root := schema.Root(); t == ratType && root.Type == "bytes" && root.LogicalType == "decimal" {
+		return shortDecimals(root.Scale, convert)
+	}
+	return convert
 }
 
 func (k *compiler) leafSchema(n *node, logical string) (*avro.Schema, error) {
