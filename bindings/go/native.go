@@ -63,14 +63,8 @@ func collect[T any](at func(C.size_t) (T, error)) ([]T, error) {
 	}
 }
 
-// borrow views native bytes. It takes a pointer because the address of empty bytes may be one that the runtime
-// refuses to find on a stack.
-func borrow(bytes *C.rangeio_bytes) []byte {
-	if bytes.size == 0 {
-		return nil
-	}
-	return unsafe.Slice((*byte)(bytes.data), bytes.size)
-}
+// borrow views native bytes without a copy.
+func borrow(bytes *C.rangeio_bytes) []byte { return unsafe.Slice((*byte)(bytes.data), bytes.size) }
 
 // cStrings owns the C strings of one call, and remembers the first that could not be made.
 type cStrings struct {
