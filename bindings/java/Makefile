@@ -18,8 +18,10 @@ LIBRARY := $(OUT)/native/macos-$(ARCH)/librangeio_jni.dylib
 PLATFORM_FLAGS := -I"$(JDK)/include/darwin" -Wl,-dead_strip,-x \
 	-Wl,-exported_symbol,'_Java_*',-exported_symbol,_JNI_OnLoad -liconv
 else
-LIBRARY := $(OUT)/native/linux$(if $(wildcard /lib/ld-musl-*),$(shell ldd /bin/sh | grep -q musl && echo -musl))-$(ARCH)/librangeio_jni.so
-PLATFORM_FLAGS := -I"$(JDK)/include/linux" -s -Wl,--gc-sections,-z,defs,--version-script=core/src/main/c/exports.map -ldl
+MUSL := $(shell ldd /bin/sh | grep -q musl && echo -musl)
+LIBRARY := $(OUT)/native/linux$(MUSL)-$(ARCH)/librangeio_jni.so
+PLATFORM_FLAGS := -I"$(JDK)/include/linux" -s -ldl \
+	-Wl,--gc-sections,-z,defs,--version-script=core/src/main/c/exports.map
 endif
 
 .PHONY: jar install native test lint format example bench-worker scratch-install
@@ -47,11 +49,13 @@ test: native
 	test -e $(OUT)/test.passed
 	! grep -E 'in native method|WARNING: JNI|Warning: (Calling other JNI|SIG)' $(OUT)/test.log
 
+# Warnings are fatal only here, so that a later JDK's new ones break nobody's build.
 lint:
 	$(MVN) --quiet --non-recursive spotless:check
 	$(MVN) --quiet --projects core test-compile dependency:build-classpath -Dmdep.outputFile=target/classpath
 	"$(JDK)/bin/javac" -encoding UTF-8 --release 11 -Xlint:all -Werror -proc:none -d $(OUT)/lint \
-		-cp "$(OUT)/classes:$$(cat $(OUT)/classpath)" $$(find $(ROOT)/examples/java/src $(ROOT)/benches/java/src -name '*.java')
+		-cp "$(OUT)/test-classes:$$(cat $(OUT)/classpath)" \
+		$$(find core/src $(ROOT)/examples/java/src $(ROOT)/benches/java/src -name '*.java')
 
 format:
 	$(MVN) --quiet --non-recursive spotless:apply

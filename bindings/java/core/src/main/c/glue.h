@@ -17,18 +17,18 @@
 #define ADDRESS(pointer) ((jlong)(intptr_t)(pointer))
 
 // Calls a function whose last argument is an error, and throws that. True if the status is RANGEIO_OK.
-#define OK(function, ...) \
-  __extension__({ \
-    rangeio_error *error = NULL; \
+#define OK(function, ...)                                  \
+  __extension__({                                          \
+    rangeio_error *error = NULL;                           \
     rangeio_status status = function(__VA_ARGS__, &error); \
-    if (status < 0) throw_error(env, error); \
-    status == RANGEIO_OK; \
+    if (status < 0) throw_error(env, error);               \
+    status == RANGEIO_OK;                                  \
   })
 
 // The address of the `type` that a function makes, or 0.
-#define MADE(type, function, ...) \
-  __extension__({ \
-    type *made = NULL; \
+#define MADE(type, function, ...)                         \
+  __extension__({                                         \
+    type *made = NULL;                                    \
     OK(function, __VA_ARGS__, &made) ? ADDRESS(made) : 0; \
   })
 
