@@ -111,6 +111,14 @@ typedef struct rangeio_source rangeio_source;
 // RANGEIO_OK, RANGEIO_END, or a negative kind of error. Later releases may add kinds.
 typedef int32_t rangeio_status;
 
+// A stretch of a file whose records were lost.
+typedef struct {
+  uint64_t start;
+  uint64_t end;
+  // What was wrong, and in which file. The caller frees it.
+  rangeio_error *cause;
+} rangeio_damage;
+
 // Bytes or UTF-8 text that the library lends. They do not end in NUL.
 typedef struct {
   const uint8_t *data;
@@ -153,15 +161,8 @@ typedef struct {
   int64_t split_points_remaining;
 } rangeio_progress;
 
-// A stretch of a file whose records were lost.
-typedef struct {
-  uint64_t start;
-  uint64_t end;
-  // What was wrong, and in which file. The caller frees it.
-  rangeio_error *cause;
-} rangeio_damage;
-
-// Consecutive records of one block. What it points at lives until the reader's next read, or its end.
+// Consecutive records of one block. What it points at lives until the reader is freed or reads again:
+// every rangeio_reader_next call is a read.
 typedef struct {
   // The records back to back, as Avro binary in `schema`. They have been checked.
   rangeio_bytes data;
@@ -332,6 +333,13 @@ uint32_t rangeio_abi_version(void);
 // What this build can read, as comma-separated words. The text is static.
 const char *rangeio_features(void);
 
+// As rangeio_reader_damage, for a stream that rangeio made and that has not been released or wrapped.
+// No other call on the stream may be running.
+rangeio_status rangeio_stream_damage(const struct ArrowArrayStream *stream,
+                                     size_t index,
+                                     rangeio_damage *damage,
+                                     rangeio_error **error);
+
 // The status that the failed call returned.
 rangeio_status rangeio_error_kind(const rangeio_error *error);
 
@@ -450,6 +458,8 @@ rangeio_status rangeio_reader_stream(const rangeio_reader *reader,
 
 // The offset of the block that the next read starts in, without claiming it, or RANGEIO_END.
 // With rangeio_reader_end_at, this lets a caller's own tracker decide which blocks are read.
+//
+// This is a read: be done with the records that the reader has lent before you call it.
 rangeio_status rangeio_reader_next_offset(const rangeio_reader *reader, uint64_t *offset, rangeio_error **error);
 
 // Ends the range at `offset`, which must be past every block read. Then read on to RANGEIO_END, which
@@ -479,7 +489,8 @@ rangeio_status rangeio_reader_json(const rangeio_reader *reader,
                                    rangeio_error **error);
 
 // The whole source as a stream, in order, on `threads` threads. The caller releases it, which stops them.
-// To cancel it, or to learn what on_damage=skip lost, use rangeio_scan_new and rangeio_scan_stream instead.
+// With on_damage=skip, ask rangeio_stream_damage what was lost. To cancel it or watch it from other threads,
+// or if a consumer takes the stream away, use rangeio_scan_new and rangeio_scan_stream instead.
 rangeio_status rangeio_source_scan(const rangeio_source *source,
                                    struct ArrowArrayStream *stream,
                                    rangeio_error **error);
@@ -588,7 +599,8 @@ rangeio_status rangeio_source_from_locations(const char *const *locations,
 // A source of files that the caller has listed, read in the order given. The list is copied.
 //
 // With a NULL `storage` the files are local. Otherwise its `release` is called exactly once: when the last
-// handle or stream that needs it is freed, or before this call returns if it fails.
+// handle or stream that needs it is freed, or before this call returns if it fails. Only a struct with an
+// impossible `struct_size` is left untouched.
 rangeio_status rangeio_source_from_files(const rangeio_file *files,
                                          size_t count,
                                          const rangeio_storage *storage,

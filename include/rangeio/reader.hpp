@@ -32,8 +32,9 @@ class Reader {
   }
 
   std::optional<Record> next_record() {
+    current_ = std::make_shared<const rangeio_reader *>(get());
     auto record = detail::next<rangeio_records>(rangeio_reader_next_record, get());
-    return record ? std::optional(Record(*record, get())) : std::nullopt;
+    return record ? std::optional(Record(*record, current_)) : std::nullopt;
   }
 
   // These need a named reader, because range-for would not keep a temporary one alive.
@@ -47,7 +48,8 @@ class Reader {
     return Sequence<Record>([this] { return next_record(); });
   }
 
-  // For a caller's own tracker. After end_at, read on to the end.
+  // For a caller's own tracker. next_offset is a read, so it ends the life of lent records.
+  // After end_at, read on to the end.
   std::optional<uint64_t> next_offset() { return detail::next<uint64_t>(rangeio_reader_next_offset, get()); }
   void end_at(uint64_t offset) { detail::call(rangeio_reader_end_at, get(), offset); }
 
@@ -77,6 +79,7 @@ class Reader {
 
  private:
   detail::Handle<rangeio_reader, rangeio_reader_free> handle_;
+  std::shared_ptr<const rangeio_reader *> current_;
 
   template <class Function, class... Arguments>
   std::optional<Source> split(Function function, Arguments... arguments) const {

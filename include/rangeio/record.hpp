@@ -101,16 +101,23 @@ class RecordBlock {
 
 class Record : public RecordBlock {
  public:
-  Record(const rangeio_records &lent, const rangeio_reader *reader) noexcept : RecordBlock(lent), reader_(reader) {}
+  // `current` expires when the reader moves on.
+  Record(const rangeio_records &lent, std::weak_ptr<const rangeio_reader *> current) noexcept
+      : RecordBlock(lent), current_(std::move(current)) {}
 
-  Value value() const { return Value(detail::get<const rangeio_value *>(rangeio_reader_value, reader_)); }
+  Value value() const { return Value(detail::get<const rangeio_value *>(rangeio_reader_value, reader())); }
   Value operator[](const std::string &field) const { return value()[field]; }
   std::string_view json(JsonStyle style = JsonStyle::Plain) const {
-    return detail::get<const char *>(rangeio_reader_json, reader_, static_cast<rangeio_json_style>(style));
+    return detail::get<const char *>(rangeio_reader_json, reader(), static_cast<rangeio_json_style>(style));
   }
 
  private:
-  const rangeio_reader *reader_;
+  std::weak_ptr<const rangeio_reader *> current_;
+
+  const rangeio_reader *reader() const {
+    if (auto reader = current_.lock()) return *reader;
+    throw Error(ErrorKind::InvalidArgument, "the record was used after its reader moved on");
+  }
 };
 
 }  // namespace rangeio

@@ -10,7 +10,7 @@
 
 namespace rangeio {
 
-// A range that can be passed through once. An item may be moved out.
+// A range that can be passed through once. An item may be moved out. It begins at the current item, if it has one.
 template <class Item>
 class Sequence {
  public:
@@ -41,7 +41,7 @@ class Sequence {
   };
 
   explicit Sequence(std::function<std::optional<Item>()> next) : next_(std::move(next)) {}
-  iterator begin() { return ++iterator(this); }
+  iterator begin() { return item_ ? iterator(this) : ++iterator(this); }
   iterator end() { return iterator(); }
 
  private:

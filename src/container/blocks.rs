@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
+use super::header::MAGIC;
 use super::{MARKER_BYTES, Marker, Window};
 use crate::error::{Error, Result};
 use crate::varint;
@@ -92,7 +93,10 @@ impl Blocks<'_> {
             return Ok(None);
         }
         let bytes = self.window.get(offset..offset + PREFIX);
-        let (records, first) = non_negative(bytes, "record count")?;
+        let (records, first) = non_negative(bytes, "record count").map_err(|error| match bytes.starts_with(MAGIC) {
+            true => error.with_advice("another Avro file starts here, and container files cannot be joined end to end"),
+            false => error,
+        })?;
         let (size, second) = non_negative(&bytes[first..], "size")?;
         let start = offset + (first + second) as u64;
         let frame = Frame { offset, records, payload: start..start.saturating_add(size).min(u64::MAX - MARKER) };

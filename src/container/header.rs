@@ -6,7 +6,7 @@ use super::{MARKER_BYTES, Marker, Window};
 use crate::error::{Error, ErrorKind, Result};
 use crate::varint;
 
-const MAGIC: &[u8] = b"Obj\x01";
+pub(super) const MAGIC: &[u8] = b"Obj\x01";
 const FIRST_READ: u64 = 8 << 10;
 /// What keeping an entry costs beyond its bytes, so that millions of tiny ones meet the limit too.
 const ENTRY_OVERHEAD: u64 = 64;

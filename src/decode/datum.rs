@@ -3,6 +3,7 @@
 use super::input::Input;
 use super::{Decoder, too_expansive};
 use crate::error::Result;
+use crate::memory::Budget;
 use crate::options::Values;
 use crate::schema::{Kind, Schema, Type, TypeId};
 use crate::stack;
@@ -31,17 +32,26 @@ pub(crate) enum Content<'a> {
 
 impl<'a> Datum<'a> {
     /// `bytes` are a checked record in the reader's schema.
-    pub(crate) fn read(decoder: &'a Decoder, bytes: &'a [u8]) -> Result<Self> {
+    pub(crate) fn read(decoder: &'a Decoder, bytes: &'a [u8], budget: &'a Budget) -> Result<Self> {
         let (schema, options) = (&*decoder.plan.reader, &*decoder.options);
-        let allowed = (options.max_expansion_bytes / size_of::<Self>()) as u64;
-        Builder { schema, options, input: Input(bytes), allowed }.datum(schema.root, "", 0)
+        let allowed = (options.max_expansion_bytes.min(budget.available()) / size_of::<Self>()) as u64;
+        Builder { schema, options, budget, input: Input(bytes), allowed }.datum(schema.root, "", 0)
     }
 }
 
 impl Drop for Datum<'_> {
     fn drop(&mut self) {
-        if let Content::Children(children) = &mut self.content {
-            stack::guarded(|| children.clear());
+        // A list of what is left to drop, so that depth takes no stack.
+        let Content::Children(children) = &mut self.content else { return };
+        let mut left = Vec::new();
+        loop {
+            for child in children.iter_mut() {
+                if let Content::Children(inner) = &mut child.content {
+                    left.push(std::mem::take(inner));
+                }
+            }
+            let Some(next) = left.pop() else { return };
+            *children = next;
         }
     }
 }
@@ -49,6 +59,7 @@ impl Drop for Datum<'_> {
 struct Builder<'a> {
     schema: &'a Schema,
     options: &'a Values,
+    budget: &'a Budget,
     input: Input<'a>,
     /// How many more values the tree may get.
     allowed: u64,
@@ -105,7 +116,11 @@ impl<'a> Builder<'a> {
     }
 
     fn make_room(&mut self, children: &mut Vec<Datum<'a>>, count: u64) -> Result<()> {
-        self.allowed = self.allowed.checked_sub(count).ok_or_else(|| too_expansive(self.options))?;
-        children.try_reserve(count as usize).map_err(|_| too_expansive(self.options))
+        let refusal = || match self.budget.available() < self.options.max_expansion_bytes {
+            true => self.budget.exhausted(),
+            false => too_expansive(self.options),
+        };
+        self.allowed = self.allowed.checked_sub(count).ok_or_else(refusal)?;
+        children.try_reserve(count as usize).map_err(|_| refusal())
     }
 }

@@ -8,6 +8,7 @@ use arrow_schema::SchemaRef;
 
 use super::arrow::{ArrowArray, ArrowArrayStream, ArrowSchema, Batches, next_batch};
 use super::call::{ErrorOut, exclusive, free, produce, produce_or_end, required, run};
+use super::damage::{self, Damage};
 use super::error::Status;
 use super::record::Current;
 use super::source::{SourceHandle, source_of};
@@ -33,7 +34,7 @@ pub(super) struct State {
 }
 
 impl State {
-    /// The only way to change the reader, so that nothing borrowed outlasts a change.
+    /// Every read goes through this, so that nothing borrowed outlasts it.
     pub(super) fn reader_mut(&mut self) -> &mut Reader {
         self.current = None;
         &mut self.reader
@@ -51,6 +52,10 @@ impl Batches for Shared {
 
     fn next(&self) -> Result<Option<RecordBatch>> {
         exclusive(&self.state, "reader")?.reader_mut().next_batch()
+    }
+
+    fn damage(&self, index: usize) -> Option<Damage> {
+        damage::first(self.control.damage_from(index, 1))
     }
 }
 
@@ -105,6 +110,8 @@ pub extern "C" fn rangeio_reader_stream(
 
 /// The offset of the block that the next read starts in, without claiming it, or RANGEIO_END.
 /// With rangeio_reader_end_at, this lets a caller's own tracker decide which blocks are read.
+///
+/// This is a read: be done with the records that the reader has lent before you call it.
 #[unsafe(no_mangle)]
 pub extern "C" fn rangeio_reader_next_offset(
     reader: Option<&ReaderHandle>,
@@ -118,7 +125,7 @@ pub extern "C" fn rangeio_reader_next_offset(
 /// checks that the next piece starts where this one stopped.
 #[unsafe(no_mangle)]
 pub extern "C" fn rangeio_reader_end_at(reader: Option<&ReaderHandle>, offset: u64, error: ErrorOut<'_>) -> Status {
-    run(error, || state_of(reader)?.reader_mut().end_at(offset))
+    run(error, || state_of(reader)?.reader.end_at(offset))
 }
 
 /// Frees a reader. No other call on the handle may be running: cancel it and wait first.

@@ -12,7 +12,8 @@ use crate::decode::Datum;
 use crate::error::{Error, Result};
 use crate::{JsonStyle, Record, RecordBlock};
 
-/// Consecutive records of one block. What it points at lives until the reader's next read, or its end.
+/// Consecutive records of one block. What it points at lives until the reader is freed or reads again:
+/// every rangeio_reader_next call is a read.
 #[repr(C)]
 pub struct Records {
     /// The records back to back, as Avro binary in `schema`. They have been checked.

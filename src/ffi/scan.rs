@@ -49,6 +49,10 @@ impl Batches for Shared {
     fn next(&self) -> Result<Option<RecordBatch>> {
         advance(&mut *exclusive(&self.scan, "scan")?)
     }
+
+    fn damage(&self, index: usize) -> Option<Damage> {
+        damage::first(self.control.damage_from(index, 1))
+    }
 }
 
 fn shared_of(handle: Option<&ScanHandle>) -> Result<&Arc<Shared>> {
@@ -56,7 +60,8 @@ fn shared_of(handle: Option<&ScanHandle>) -> Result<&Arc<Shared>> {
 }
 
 /// The whole source as a stream, in order, on `threads` threads. The caller releases it, which stops them.
-/// To cancel it, or to learn what on_damage=skip lost, use rangeio_scan_new and rangeio_scan_stream instead.
+/// With on_damage=skip, ask rangeio_stream_damage what was lost. To cancel it or watch it from other threads,
+/// or if a consumer takes the stream away, use rangeio_scan_new and rangeio_scan_stream instead.
 #[unsafe(no_mangle)]
 pub extern "C" fn rangeio_source_scan(
     source: Option<&SourceHandle>,
@@ -118,7 +123,7 @@ pub extern "C" fn rangeio_scan_damage(
     damage: Option<&mut MaybeUninit<Damage>>,
     error: ErrorOut<'_>,
 ) -> Status {
-    produce_or_end(damage, error, || Ok(damage::first(shared_of(scan)?.control.damage_from(index, 1))))
+    produce_or_end(damage, error, || Ok(shared_of(scan)?.damage(index)))
 }
 
 /// Makes the scan fail as cancelled. Any thread.

@@ -45,7 +45,8 @@ pub unsafe extern "C" fn rangeio_source_from_locations(
 /// A source of files that the caller has listed, read in the order given. The list is copied.
 ///
 /// With a NULL `storage` the files are local. Otherwise its `release` is called exactly once: when the last
-/// handle or stream that needs it is freed, or before this call returns if it fails.
+/// handle or stream that needs it is freed, or before this call returns if it fails. Only a struct with an
+/// impossible `struct_size` is left untouched.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rangeio_source_from_files(
     files: *const File<'_>,

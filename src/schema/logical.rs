@@ -94,6 +94,17 @@ impl Logical {
             _ => true,
         }
     }
+
+    /// Whether `wanted` says all that `written` says and nothing else, so that nobody need have chosen it.
+    pub(super) fn covers(wanted: Option<Self>, written: Option<Self>) -> bool {
+        match (wanted, written) {
+            (Some(Self::Decimal { precision, scale }), Some(Self::Decimal { precision: digits, scale: same })) => {
+                scale == same && precision >= digits
+            }
+            (Some(Self::Uuid) | None, Some(Self::Uuid) | None) => true,
+            _ => wanted == written,
+        }
+    }
 }
 
 fn decimal(attributes: &Map<String, Value>, max_precision: u32) -> Option<Logical> {

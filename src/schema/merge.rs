@@ -66,7 +66,7 @@ impl<'a> Merger<'a> {
                 Kind::Enum { name: name.clone(), symbols, default: *default }
             }
             (from, to) if discriminant(from) == discriminant(to) => {
-                return Ok(if a.logical.is_some() || b.logical.is_none() { a } else { b }.clone());
+                return Ok(if Logical::covers(a.logical, b.logical) { a } else { b }.clone());
             }
             (Kind::Int, Kind::Long) => return Ok(b.clone()),
             (Kind::Long, Kind::Int) => return Ok(a.clone()),
@@ -78,7 +78,9 @@ impl<'a> Merger<'a> {
 
     fn conflict(&self, pair: Pair) -> Error {
         let [a, b] = [0, 1].map(|side| pair[side].map(|id| self.sides[side].describe(id)).unwrap_or_default());
-        Error::mismatch(format!("cannot merge schemas: this file has {b} where earlier files have {a}"))
+        let error = Error::mismatch(format!("cannot merge schemas: this file has {b} where earlier files have {a}"));
+        let is_logical = self.get(pair).iter().flatten().any(|type_| type_.logical.is_some());
+        if is_logical { error.with_advice("give a reader schema, or set logical_types=ignore") } else { error }
     }
 
     fn fields(&mut self, records: [Option<&Record>; 2]) -> Result<Vec<Field>> {
@@ -144,7 +146,7 @@ impl<'a> Merger<'a> {
 
 /// Whether one type can hold the values of both.
 fn are_alike(a: &Type, b: &Type) -> bool {
-    Logical::agree(a.logical, b.logical)
+    (Logical::covers(a.logical, b.logical) || Logical::covers(b.logical, a.logical))
         && match (&a.kind, &b.kind) {
             (Kind::Fixed { size: a, .. }, Kind::Fixed { size: b, .. }) => a == b,
             (Kind::Bytes, Kind::String) | (Kind::String, Kind::Bytes) => true,

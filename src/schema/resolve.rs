@@ -108,7 +108,7 @@ impl<'a> Resolver<'a> {
                 self.adds_union = true;
                 self.branch(writer, reader, None, is_counted)?
             }
-            _ if !Logical::agree(written.logical, wanted.logical) => return Err(self.mismatch(writer, reader)),
+            _ if !self.keeps_meaning(written, wanted) => return Err(self.mismatch(writer, reader)),
             (Kind::Null, Kind::Null) => Step::Null,
             (Kind::Boolean, Kind::Boolean) => Step::Boolean,
             (Kind::Bytes | Kind::String, Kind::Bytes) => Step::Bytes,
@@ -137,6 +137,19 @@ impl<'a> Resolver<'a> {
                 _ => return Err(self.mismatch(writer, reader)),
             },
         })
+    }
+
+    /// A caller may ask to round or reinterpret a value. A schema that happens to come first may not.
+    fn keeps_meaning(&self, written: &Type, wanted: &Type) -> bool {
+        if self.origin == Origin::Caller {
+            return Logical::agree(written.logical, wanted.logical);
+        }
+        let rounds = match (&written.kind, &wanted.kind) {
+            (Kind::Int | Kind::Long, Kind::Float) => true,
+            (Kind::Long, Kind::Double) => !self.limits.merge_schemas,
+            _ => false,
+        };
+        !rounds && Logical::covers(wanted.logical, written.logical)
     }
 
     fn mismatch(&self, writer: TypeId, reader: TypeId) -> Error {
@@ -184,7 +197,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn distance(&self, written: &Type, wanted: &Type) -> Option<u8> {
-        if !Logical::agree(written.logical, wanted.logical) {
+        if !self.keeps_meaning(written, wanted) {
             return None;
         }
         match (&written.kind, &wanted.kind) {

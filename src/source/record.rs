@@ -226,7 +226,7 @@ impl<'a> Record<'a> {
     }
 
     pub(crate) fn datum(&self) -> Result<Datum<'a>> {
-        Datum::read(self.0.decoder, self.0.data).map_err(|error| self.locate(error))
+        Datum::read(self.0.decoder, self.0.data, self.0.budget).map_err(|error| self.locate(error))
     }
 
     pub(crate) fn as_block(&self) -> &RecordBlock<'a> {

@@ -1,5 +1,6 @@
 //! Turns a file, folder or glob into a sorted list of local files.
 
+use std::cell::Cell;
 use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -27,7 +28,7 @@ pub(crate) fn match_location(directory: &Path, location: &str, empty_match: Empt
     let (mut files, absence) = match directory.join(path).metadata() {
         Ok(metadata) if metadata.is_dir() => (list_folder(directory, path)?, "the folder holds no data files"),
         Ok(metadata) => return Ok(Matches { files: vec![describe(path.to_owned(), &metadata)], literal: true }),
-        Err(_) if path.contains(GLOB_SIGNS) => (list_glob(directory, path)?, "no file matches"),
+        Err(_) if path.contains(GLOB_SIGNS) => list_glob(directory, path)?,
         Err(error) if is_absent(&error) => (Vec::new(), "no such file or folder"),
         Err(error) => return Err(Error::io(&error).in_file(location)),
     };
@@ -67,7 +68,8 @@ fn list_folder(directory: &Path, folder: &str) -> Result<Vec<FileInfo>> {
     walk(directory, folder, |below, _| below.iter().all(is_data))
 }
 
-fn list_glob(directory: &Path, glob: &str) -> Result<Vec<FileInfo>> {
+/// The files, and what to say if there are none.
+fn list_glob(directory: &Path, glob: &str) -> Result<(Vec<FileInfo>, &'static str)> {
     let first_sign = glob.find(GLOB_SIGNS).unwrap_or(0);
     let (folder, pattern) = glob.split_at(glob[..first_sign].rfind('/').map_or(0, |slash| slash + 1));
     let compile = |pattern: &str| GlobBuilder::new(pattern).literal_separator(true).build();
@@ -80,13 +82,17 @@ fn list_glob(directory: &Path, glob: &str) -> Result<Vec<FileInfo>> {
         .map(|component| component.compile_matcher())
         .collect();
     let max_depth = if pattern.contains("**") { usize::MAX } else { pattern.split('/').count() };
-    walk(directory, folder, |below, is_folder| {
+    let matches_folder = Cell::new(false);
+    let files = walk(directory, folder, |below, is_folder| {
         if is_folder {
+            matches_folder.set(matches_folder.get() || whole.is_match(below));
             below.iter().count() < max_depth && below.iter().zip(&leading).all(|(name, glob)| glob.is_match(name))
         } else {
             whole.is_match(below)
         }
-    })
+    })?;
+    let only_folders = "no file matches, only folders; end the glob in /*.avro for the files in them";
+    Ok((files, if matches_folder.get() { only_folders } else { "no file matches" }))
 }
 
 /// Lists the files under `folder` that `wanted(path below it, is a folder)` accepts.

@@ -68,9 +68,18 @@ static void skipped_damage_is_reported(void) {
   END(rangeio_scan_damage(scan, 1, &damage, &error));
   rangeio_scan_free(scan);
 
+  struct ArrowArrayStream stream;
+  OK(rangeio_source_scan(source, &stream, &error));
+  for (; stream.get_next(&stream, &batch) == 0 && batch.release; batch.release(&batch)) rows += batch.length;
+  OK(rangeio_stream_damage(&stream, 0, &damage, &error));
+  check_report(damage);
+  END(rangeio_stream_damage(&stream, 1, &damage, &error));
+  stream.release(&stream);
+  FAILS(rangeio_stream_damage(&stream, 0, &damage, &error), RANGEIO_INVALID_ARGUMENT, "released");
+
   rangeio_reader *reader = open_and_free(source);
   while (rangeio_reader_next_record(reader, NULL, &error) == RANGEIO_OK) rows++;
-  CHECK(rows == 2 * 20);
+  CHECK(rows == 3 * 20);
   OK(rangeio_reader_damage(reader, 0, &damage, &error));
   check_report(damage);
   END(rangeio_reader_damage(reader, 1, &damage, &error));

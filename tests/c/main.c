@@ -10,6 +10,7 @@ int main(void) {
   test_readers();
   test_arrow();
   test_values();
+  test_fibers();
   test_storage();
   test_bad_input();
   test_null_pointers();

@@ -55,6 +55,7 @@ static void null_inputs_are_errors(void) {
   REFUSED(rangeio_value_as_long(NULL, out, &error));
   REFUSED(rangeio_value_as_double(NULL, out, &error));
   REFUSED(rangeio_value_as_bytes(NULL, out, &error));
+  REFUSED(rangeio_stream_damage(NULL, 1, out, &error));
   CHECK(memcmp(outputs, UNTOUCHED, sizeof outputs) == 0);
 }
 

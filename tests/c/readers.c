@@ -53,6 +53,15 @@ static void a_tracker_ends_the_reader(void) {
   rangeio_reader_free(reader);
 }
 
+static void ending_keeps_the_current_record(void) {
+  rangeio_reader *reader = open_and_free(source_of(&file, NULL, NULL));
+  const char *json;
+  OK(rangeio_reader_next_record(reader, NULL, &error));
+  OK(rangeio_reader_json(reader, RANGEIO_JSON_PLAIN, &json, &error));
+  OK(rangeio_reader_end_at(reader, file.offsets[2], &error));
+  CHECK(strcmp(json, "{\"id\":0}") == 0 && read_numbered(reader, 1) == 20);
+}
+
 static void *split_off(void *reader) {
   rangeio_source *rest;
   OK(rangeio_reader_split_remainder(reader, 0.5, RANGEIO_ALL_TAKEN, &rest, &error));
@@ -91,6 +100,7 @@ void test_readers(void) {
   progress_and_checkpoints_count_taken_records();
   splits_hand_over_the_rest();
   a_tracker_ends_the_reader();
+  ending_keeps_the_current_record();
   a_split_races_the_read();
   cancel_and_mixed_outputs_fail();
 }

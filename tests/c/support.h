@@ -40,6 +40,7 @@ int64_t read_numbered(rangeio_reader *reader, int64_t first);
 
 void test_arrow(void);
 void test_bad_input(void);
+void test_fibers(void);
 void test_null_pointers(void);
 void test_readers(void);
 void test_sources(void);

@@ -100,3 +100,28 @@ fn a_full_disk_is_a_failure() {
         Run(output).ends(1, "No space left");
     }
 }
+
+#[test]
+fn naming_standard_output_keeps_what_it_holds() {
+    let folder = Folder::of(&pairs("null", 1)).with("log", "\"earlier\"\n");
+    let log = fs::OpenOptions::new().append(true).open(folder.path("log")).unwrap();
+    assert!(folder.command("cat a.avro --columns id -o /dev/stdout").stdout(log).status().unwrap().success());
+    assert_eq!(fs::read_to_string(folder.path("log")).unwrap(), "\"earlier\"\n{\"id\":0}\n{\"id\":1}\n");
+}
+
+#[test]
+fn a_stopped_run_leaves_no_draft() {
+    use std::io::Write;
+    use std::os::unix::process::ExitStatusExt;
+
+    let folder = Folder::of(&pairs("null", 1));
+    let mut child = folder.command("cat - -o out").stdin(std::process::Stdio::piped()).spawn().unwrap();
+    let mut input = child.stdin.take().unwrap();
+    // More than a pipe holds, so the command is reading by the time this returns.
+    input.write_all(&pairs("null", 10_000).bytes).unwrap();
+    assert_eq!(folder.names().len(), 2);
+    // SAFETY: the process is our own child.
+    unsafe { libc::kill(child.id() as i32, libc::SIGTERM) };
+    assert_eq!(child.wait().unwrap().signal(), Some(libc::SIGTERM));
+    assert_eq!(folder.names(), ["a.avro"]);
+}

@@ -47,6 +47,9 @@ static void records_are_values_and_json(const Source &source) {
     if (id++ == 70) break;
   }
   CHECK(read_from(reader.checkpoint(), 71) == PAST_LAST);
+  THROWS(InvalidArgument, "moved on", first["id"]);
+  auto rest = reader.records();
+  CHECK(rest.begin() != rest.end() && (*rest.begin())["id"].as_long() == 71);
 }
 
 static void splits_race_the_read(const Source &source) {

@@ -109,3 +109,45 @@ fn a_conflict_names_the_file_the_field_and_both_types() {
     let (source, _folder) = folder(&[(json!([["f", "int"]]), long(1)), (json!([["f", "string"]]), long(0))], MERGE);
     assert_every_output_fails(&source, ErrorKind::SchemaMismatch, &["1.avro", "field f", "has string", "have int"]);
 }
+
+fn decimal(precision: u32, scale: u32) -> Json {
+    json!({"type": "bytes", "logicalType": "decimal", "precision": precision, "scale": scale})
+}
+
+#[test]
+fn no_file_is_reinterpreted_by_anothers_logical_type() {
+    let long_as = |logical: &str| json!({"type": "long", "logicalType": logical});
+    for (one, other) in [
+        (decimal(9, 2), json!("string")),
+        (decimal(9, 2), json!("bytes")),
+        (decimal(9, 2), decimal(9, 4)),
+        (long_as("timestamp-millis"), json!("long")),
+        (long_as("timestamp-millis"), json!("double")),
+        (long_as("timestamp-millis"), long_as("local-timestamp-millis")),
+        (json!(["null", long_as("timestamp-micros")]), json!(["null", "long"])),
+    ] {
+        for pair in [[&one, &other], [&other, &one]] {
+            let files = pair.map(|type_| (json!([["f", type_]]), vec![0; if *type_ == "double" { 8 } else { 1 }]));
+            assert_error(batches(&folder(&files, &[]).0), ErrorKind::SchemaMismatch, &["1.avro", "field f"]);
+            assert_error(batches(&folder(&files, MERGE).0), ErrorKind::SchemaMismatch, &["logical_types=ignore"]);
+        }
+    }
+}
+
+#[test]
+fn the_first_files_type_rounds_no_later_value() {
+    for (first, size, later) in [("float", 4, "int"), ("float", 4, "long"), ("double", 8, "long")] {
+        let files = [(json!([["f", first]]), vec![0; size]), (json!([["f", later]]), long(16_777_217))];
+        assert_error(batches(&folder(&files, &[]).0), ErrorKind::SchemaMismatch, &["1.avro", "merge_schemas"]);
+        assert_reads(&folder(&files, MERGE).0, json!([{"f": 0.0}, {"f": 16_777_217.0}]));
+    }
+}
+
+#[test]
+fn merged_decimals_take_the_larger_precision() {
+    let files = [(json!([["f", decimal(2, 1)]]), sized([15])), (json!([["f", decimal(5, 1)]]), sized([0x30, 0x39]))];
+    assert_error(batches(&folder(&files, &[]).0), ErrorKind::SchemaMismatch, &["1.avro", "merge_schemas"]);
+    let (source, _folder) = folder(&files, MERGE);
+    assert_eq!(plain(&source).unwrap(), [json!({"f": "1.5"}), json!({"f": "1234.5"})]);
+    assert_eq!(batches(&source).unwrap()[0].column(0).data_type(), &rangeio::arrow_schema::DataType::Decimal128(5, 1));
+}

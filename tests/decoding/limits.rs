@@ -142,3 +142,10 @@ fn ten_thousand_columns_in_a_header_of_megabytes_need_no_option() {
     let expected: Json = (0..10_000).map(|index| (format!("c{index}"), index)).collect();
     assert_reads(&file.source(&[]), json!([expected]));
 }
+
+#[test]
+fn a_value_tree_stays_within_max_memory_bytes() {
+    let file = crate::support::Container::new(r#"{"type": "array", "items": "null"}"#, "null");
+    let source = file.block(1, longs(&[1_000_000, 0])).source(&[("max_memory_bytes", "16MiB")]);
+    assert_error(source.reader().unwrap().values().next().unwrap(), ErrorKind::Limit, &["max_memory_bytes"]);
+}

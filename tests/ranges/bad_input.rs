@@ -140,3 +140,8 @@ fn a_storages_error_keeps_its_text_and_is_never_skipped() {
         assert_eq!((error.path(), error.is_retryable()), (Some("0"), is_retryable));
     }
 }
+
+#[test]
+fn files_joined_end_to_end_are_named_as_such() {
+    unreadable(&of_bytes(&numbered("null", &[2]).bytes.repeat(2)), Damaged, "another Avro file starts here");
+}

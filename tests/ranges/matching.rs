@@ -124,3 +124,9 @@ fn a_file_that_shrinks_or_grows_during_the_read_fails_it() {
         refused(take(&mut reader, usize::MAX), Changed, "changed");
     }
 }
+
+#[test]
+fn a_glob_that_matches_only_folders_says_so() {
+    let folder = tree(&["day=1/a.avro"]);
+    refused(matched(folder.path(), "day=*", "disallow"), NotFound, "only folders");
+}

@@ -9,6 +9,7 @@ mod meta;
 mod output;
 mod parquet;
 mod schema;
+mod signals;
 mod splits;
 mod verify;
 mod watch;

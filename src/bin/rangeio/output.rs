@@ -34,6 +34,11 @@ impl Output {
             if source.files()?.iter().any(|file| fs::metadata(&file.path).is_ok_and(is_same)) {
                 return Err(Failure::Usage(format!("the output {} is also an input", path.display())));
             }
+            // Such as /dev/stdout. A rename would drop what else is written there.
+            let standard = Self::standard()?;
+            if standard.writer.get_ref().metadata().is_ok_and(is_same) {
+                return Ok(standard);
+            }
         }
         Self::open(path, existing).map_err(|error| Failure::Failed(format!("cannot write {}: {error}", path.display())))
     }
@@ -47,6 +52,7 @@ impl Output {
         let mut draft = tempfile::Builder::new();
         draft.prefix(".rangeio-").permissions(kept.clone().unwrap_or(fs::Permissions::from_mode(0o666)));
         let (file, draft) = draft.tempfile_in(target.parent().unwrap_or(&target))?.into_parts();
+        crate::signals::remove_when_stopped(&draft)?;
         // The umask applied when the draft was made. A file system without permissions may refuse this.
         _ = kept.map(|permissions| file.set_permissions(permissions));
         Ok(Self { writer: BufWriter::new(file), rename: Some((draft, target)) })

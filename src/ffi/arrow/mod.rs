@@ -11,6 +11,7 @@ use arrow_schema::{DataType, Schema, SchemaRef};
 
 pub(super) use self::array::ArrowArray;
 pub(super) use self::stream::ArrowArrayStream;
+use super::damage::Damage;
 use crate::error::{Error, ErrorKind, Result};
 use crate::stack;
 
@@ -18,6 +19,7 @@ use crate::stack;
 pub(super) trait Batches: Send + Sync {
     fn schema(&self) -> Result<SchemaRef>;
     fn next(&self) -> Result<Option<RecordBatch>>;
+    fn damage(&self, index: usize) -> Option<Damage>;
 }
 
 pub(super) fn next_batch(

@@ -7,8 +7,10 @@ use std::sync::Arc;
 use arrow_schema::SchemaRef;
 
 use super::{ArrowArray, ArrowSchema, Batches, export_schema, next_batch};
-use crate::error::{ErrorKind, Result};
-use crate::ffi::call::{catching, free, required};
+use crate::error::{Error, ErrorKind, Result};
+use crate::ffi::call::{ErrorOut, catching, free, produce_or_end, required};
+use crate::ffi::damage::Damage;
+use crate::ffi::error::Status;
 use crate::ffi::text::c_string;
 
 #[repr(C)]
@@ -29,9 +31,32 @@ struct State {
 impl ArrowArrayStream {
     pub(in crate::ffi) fn new(batches: Arc<dyn Batches>) -> Result<Self> {
         let state = State { schema: batches.schema()?, batches, last_error: None };
-        Ok(Self { get_schema, get_next, get_last_error, release: Some(release), private_data: Some(Box::new(state)) })
+        Ok(Self { get_schema, get_next, get_last_error, release: Some(RELEASE), private_data: Some(Box::new(state)) })
     }
 }
+
+/// As rangeio_reader_damage, for a stream that rangeio made and that has not been released or wrapped.
+/// No other call on the stream may be running.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rangeio_stream_damage(
+    stream: *const ArrowArrayStream,
+    index: usize,
+    damage: Option<&mut MaybeUninit<Damage>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    produce_or_end(damage, error, || {
+        required((!stream.is_null()).then_some(()), "the stream")?;
+        // SAFETY: every stream has this member. The others are looked at only if the stream is ours.
+        let state = unsafe {
+            let is_ours = (*stream).release.is_some_and(|given| std::ptr::fn_addr_eq(given, RELEASE));
+            if is_ours { (*stream).private_data.as_ref() } else { None }
+        };
+        Ok(state.ok_or_else(|| Error::argument("the stream is released, or is not rangeio's"))?.batches.damage(index))
+    })
+}
+
+/// A function can have several addresses. A static has one value.
+static RELEASE: extern "C" fn(Option<&mut ArrowArrayStream>) = release;
 
 fn answer<T>(
     stream: Option<&mut ArrowArrayStream>,
