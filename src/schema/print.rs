@@ -27,7 +27,12 @@ impl Printer<'_> {
     fn type_(&mut self, id: TypeId, enclosing: &str) {
         let type_ = &self.schema[id];
         match &type_.kind {
-            _ if self.printed.contains_key(&id) => self.out += &json!(self.printed[&id]).to_string(),
+            _ if self.printed.contains_key(&id) => {
+                // A bare name would mean its namesake in the enclosing namespace.
+                let name = &self.printed[&id];
+                let is_shadowed = !name.contains('.') && self.taken.contains(&format!("{enclosing}.{name}"));
+                self.out += &json!(if is_shadowed { format!(".{name}") } else { name.clone() }).to_string();
+            }
             Kind::Union(branches) => self.list(branches, |printer, &branch| printer.type_(branch, enclosing)),
             Kind::Array(_) | Kind::Map(_) => stack::guarded(|| self.object(id, enclosing)),
             kind if type_.name().is_none() && type_.properties.is_empty() => {

@@ -84,3 +84,13 @@ fn a_wrong_type_is_located_by_its_field() {
     }
     assert_invalid(&record("R", json!([["a", "int"], ["a", "int"]])).to_string(), &["field a", "two fields"]);
 }
+
+#[test]
+fn a_printed_schema_tells_a_type_from_its_namesake() {
+    let schema = r#"{"type": "record", "name": "n.R", "fields": [
+        {"name": "a", "type": {"type": "fixed", "name": "X", "namespace": "", "size": 1}},
+        {"name": "b", "type": {"type": "fixed", "name": "X", "size": 2}}, {"name": "c", "type": ".X"}]}"#;
+    let file = crate::support::Container::new(schema, "null").block(1, *b"abbc");
+    let printed = file.source(&[]).avro_schema().unwrap();
+    assert_reads(&file.source(&[("schema", &printed)]), json!([{"a": "YQ==", "b": "YmI=", "c": "Yw=="}]));
+}
