@@ -113,7 +113,7 @@ lint: $(VENV)/ready
 	$(CARGO) fmt --check --manifest-path fuzz/Cargo.toml
 	$(CARGO) clippy --locked --manifest-path benches/native/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
 	$(CARGO) clippy --manifest-path fuzz/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
-	git ls-files -z 'examples/c*' 'include/*.hpp' 'tests/*.[ch]' 'tests/*.[ch]pp' ':!*.txt' | xargs -0 "$(VENV)/bin/clang-format" --dry-run --Werror
+	git ls-files -z 'examples/c*' 'bindings/java/*.[ch]' 'include/*.hpp' 'tests/*.[ch]' 'tests/*.[ch]pp' ':!*.txt' | xargs -0 "$(VENV)/bin/clang-format" --dry-run --Werror
 	"$(VENV)/bin/shellcheck" .ci/run fuzz/run packaging/seal-archive tests/c/linking tests/outside/*
 	$(MAKE) -C bindings/java lint
 	$(MAKE) -C bindings/go lint PREFIX="$(abspath $(TARGET)/debug/stage)"

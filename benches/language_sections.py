@@ -16,9 +16,9 @@ JVM_WARM_UP = 4
 def records(setting: Setting, language: str, peers: list[str], warm_up: int) -> str:
     rows = []
     for cell in setting.cells():
-        # A process for each cell, so that no cell runs on code that was compiled for another.
-        with setting.worker(language) as worker:
-            candidates = [cell.job(worker, peer) for peer in peers]
+        # A process for each cell and side, so that nothing runs on code that was compiled for something else.
+        with setting.worker(language) as worker, setting.worker(language) as other:
+            candidates = [cell.job(other, peer) for peer in peers]
             ours, peer = cell.job(worker, "rangeio"), fastest(candidates) if len(peers) > 1 else candidates[0]
             require_same_rows(ours, peer)
             own, theirs = alternate([ours, peer], setting.rounds, warm_up)

@@ -175,6 +175,10 @@ impl Source {
     pub fn split(&self, desired_bytes: u64) -> Result<Vec<Self>> {
         let whole = self.for_records()?;
         let Matched { files, named } = self.matched()?;
+        if let ([file @ FileInfo { size: 0, .. }], true) = (&files[..], named) {
+            // It would have no piece to fail, as reading it whole does.
+            self.header_of(file)?;
+        }
         let mut pieces = Vec::new();
         for (index, file) in files.iter().enumerate() {
             let extent = self.extent(index, file);

@@ -145,3 +145,8 @@ fn a_storages_error_keeps_its_text_and_is_never_skipped() {
 fn files_joined_end_to_end_are_named_as_such() {
     unreadable(&of_bytes(&numbered("null", &[2]).bytes.repeat(2)), Damaged, "another Avro file starts here");
 }
+
+#[test]
+fn an_empty_file_named_alone_does_not_split_into_nothing() {
+    refused(of_bytes(b"").split(1), NotAvro, "it is empty");
+}
