@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::null_mut;
 
 use arrow_array::ffi::FFI_ArrowArray;
-use arrow_array::ffi_stream::{RecordBatchStreamReader, FFI_ArrowArrayStream};
+use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 
 use crate::digest::Digest;
 use crate::{Request, Result};
@@ -74,7 +74,8 @@ impl Library {
             }
             loop {
                 let mut batch = FFI_ArrowArray::empty();
-                if call!(self, "rangeio_scan_next_batch", scan => Handle, &mut batch => *mut FFI_ArrowArray, null_mut() => Handle) != OK
+                if call!(self, "rangeio_scan_next_batch", scan => Handle, &mut batch => *mut FFI_ArrowArray, null_mut() => Handle)
+                    != OK
                 {
                     break;
                 }
