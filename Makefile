@@ -77,7 +77,7 @@ header:
 	cp "$$($(CARGO) check --lib --message-format json | grep '"build-script-executed".*/build/rangeio-' | \
 		sed 's/.*"out_dir":"\([^"]*\)".*/\1/')/rangeio.h" include/
 
-test: test-rust test-c
+test: test-rust test-c test-cpp test-java test-go test-outside
 
 test-rust:
 	$(CARGO) test --locked
