@@ -10,6 +10,7 @@ mod filler;
 mod inspect;
 mod open;
 mod pool;
+mod queue;
 mod reader;
 mod record;
 mod scan;

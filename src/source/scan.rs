@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex};
 use arrow_array::RecordBatch;
 
 use super::feed::{Delivery, Feed, Start};
-use super::pool::{Event, MakeOutput, Piece, Pool, first_piece_bytes, rest_of_file};
+use super::pool::{MakeOutput, Pool};
+use super::queue::{Event, Piece, first_piece_bytes, rest_of_file};
 use super::{Damage, Resume, Source, lock};
 use crate::decode::{ArrowOutput, CheckOutput, JsonLines, JsonStyle, Output};
 use crate::error::{Error, Result};
@@ -139,7 +140,7 @@ struct Driver<O: Output> {
 enum Engine<O: Output> {
     /// The caller's thread decodes. The piece is the open file's.
     Inline(Box<Feed>, O, Option<Piece>),
-    Threads(Pool<O::Batch>),
+    Threads(Pool<O>),
 }
 
 impl<O: Output<Batch: Send> + Send + 'static> Drive<O::Batch> for Driver<O> {
@@ -174,21 +175,14 @@ impl<O: Output<Batch: Send> + Send + 'static> Driver<O> {
         if self.tally.cancelled.load(Relaxed) {
             return Err(Error::cancelled());
         }
-        let files = self.source.files()?;
-        let Some(rest) = rest_of_file(&self.source, files, self.file, self.resume) else { return Ok(None) };
-        let engine = match self.engine.take() {
-            Some(engine) => engine,
-            None => self.start(rest.clone())?,
-        };
+        let Some(rest) = rest_of_file(&self.source, self.file, self.resume) else { return Ok(None) };
+        let engine = self.engine.take().unwrap_or_else(|| self.start(rest.clone()));
         let (feed, output, open) = match self.engine.insert(engine) {
-            Engine::Threads(pool) => {
-                let event = pool.next(&self.tally.cancelled)?;
-                return event.map(Some).ok_or_else(|| Error::internal("the scan's threads ended early"));
-            }
+            Engine::Threads(pool) => return pool.next().map(Some),
             Engine::Inline(feed, output, open) => (feed, output, open),
         };
         if open.is_none() {
-            feed.begin(&files[rest.file], rest.range.clone(), rest.start)?;
+            feed.begin(&self.source.files()?[rest.file], rest.range.clone(), rest.start)?;
         }
         let piece = open.get_or_insert(rest).clone();
         let event = match feed.next(output, piece.file_end)? {
@@ -200,15 +194,14 @@ impl<O: Output<Batch: Send> + Send + 'static> Driver<O> {
         Ok(Some((piece, event)))
     }
 
-    fn start(&self, first: Piece) -> Result<Engine<O>> {
-        if self.threads > 1
-            && let Some(pool) = Pool::start(&self.source, first, self.threads, &self.make_output)?
-        {
-            return Ok(Engine::Threads(pool));
+    fn start(&self, first: Piece) -> Engine<O> {
+        if self.threads > 1 {
+            let Self { source, threads, make_output, tally, .. } = self;
+            return Engine::Threads(Pool::start(source, first, *threads, make_output, &tally.cancelled));
         }
         let budget = Budget::new(self.source.options().max_memory_bytes);
         let feed = Feed::new(self.source.clone(), &budget, self.tally.cancelled.clone());
-        Ok(Engine::Inline(Box::new(feed), (self.make_output)(&budget), None))
+        Engine::Inline(Box::new(feed), (self.make_output)(&budget), None)
     }
 
     fn leave_piece(&mut self) {
