@@ -130,8 +130,11 @@ $(BENCH)/data/ready: benches/make_data.py | $(VENV)/ready
 	"$(VENV)/bin/python" $< "$(@D)"
 	touch $@
 
+$(BENCH)/data/extremes/index.json: benches/make_extremes.py | $(VENV)/ready
+	"$(VENV)/bin/python" $< "$(@D)"
+
 # For example: make bench ARGS='--sections arrow --only trips.null'
-bench: $(VENV)/ready $(BENCH)/data/ready
+bench: $(BENCH)/data/ready $(BENCH)/data/extremes/index.json
 	$(MAKE) install PREFIX="$(STAGE)" LIBDIR="$(STAGE)/lib" DESTDIR=
 	for language in java go; do \
 		$(MAKE) -C bindings/$$language bench-worker PREFIX="$(STAGE)" WORK="$(abspath $(BENCH))" || exit; done

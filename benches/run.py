@@ -6,6 +6,7 @@ from pathlib import Path
 
 import language_sections
 import native_sections
+import refusal_section
 from report import replace_section
 from setting import Setting
 
@@ -19,6 +20,7 @@ SECTIONS: dict[str, Callable[[Setting], str]] = {
     "java": language_sections.java,
     "go": language_sections.go,
     "json": language_sections.json,
+    "refusals": refusal_section.refusals,
 }
 
 
