@@ -56,7 +56,10 @@ class Cat:
         return [self.program, "cat", self.cell.path, "--format=avro-json", f"--threads={self.threads}"]
 
     def lines(self) -> int:
-        return subprocess.run(self.command(), capture_output=True, check=True).stdout.count(b"\n")
+        # Not held in memory: a process started later would inherit this one's peak.
+        with subprocess.Popen(self.command(), stdout=subprocess.PIPE) as process:
+            assert process.stdout
+            return sum(1 for _ in process.stdout)
 
     def run(self) -> Reply:
         start = time.perf_counter()
