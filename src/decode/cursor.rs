@@ -82,20 +82,21 @@ pub(super) fn has_fast_avx2() -> bool {
 #[inline(always)]
 pub(super) fn unlikely() {}
 
-/// All ones for a value and zero for null, after stepping over the tag if there is one.
+/// One for a value and zero for null, after stepping over the tag if there is one.
 #[inline(always)]
 pub(super) unsafe fn presence<const OPTIONAL: bool>(at: &mut *const u8, null_tag: u8) -> Result<u64, Stop> {
     if !OPTIONAL {
-        return Ok(u64::MAX);
+        return Ok(1);
     }
     // SAFETY: by the module's rule.
     unsafe {
-        let mut tag = u64::from(at.read() ^ null_tag);
-        if tag & !2 != 0 {
-            (tag, *at) = padded_tag(*at, null_tag).ok_or(Stop)?;
+        let mut present = (u64::from(at.read()) ^ u64::from(null_tag)).rotate_right(1);
+        if present > 1 {
+            unlikely();
+            (present, *at) = padded_tag(*at, null_tag).ok_or(Stop)?;
         }
         *at = at.add(1);
-        Ok((tag >> 1).wrapping_neg())
+        Ok(present)
     }
 }
 
@@ -105,8 +106,8 @@ pub(super) unsafe fn presence<const OPTIONAL: bool>(at: &mut *const u8, null_tag
 unsafe fn padded_tag(mut at: *const u8, null_tag: u8) -> Option<(u64, *const u8)> {
     // SAFETY: by the module's rule; the integer has at least one byte.
     unsafe {
-        let tag = zigzag::<Portable>(&mut at, u64::MAX).ok()? ^ u64::from(null_tag);
-        (tag & !2 == 0).then_some((tag, at.sub(1)))
+        let present = (zigzag::<Portable>(&mut at, 1).ok()? ^ u64::from(null_tag)).rotate_right(1);
+        (present <= 1).then_some((present, at.sub(1)))
     }
 }
 
@@ -115,7 +116,7 @@ unsafe fn padded_tag(mut at: *const u8, null_tag: u8) -> Option<(u64, *const u8)
 pub(super) unsafe fn zigzag<P: Processor>(at: &mut *const u8, present: u64) -> Result<u64, Stop> {
     // SAFETY: by the module's rule.
     unsafe {
-        let word = u64::from_le(at.cast::<u64>().read_unaligned()) & present;
+        let word = u64::from_le(at.cast::<u64>().read_unaligned()) & present.wrapping_neg();
         let stops = !word & STOP_BITS;
         if stops == 0 {
             unlikely();
@@ -125,7 +126,7 @@ pub(super) unsafe fn zigzag<P: Processor>(at: &mut *const u8, present: u64) -> R
             *at = at.add(9 + has_tenth as usize);
             return if top > 1 { Err(Stop) } else { Ok(P::compact(word) | (ninth & 0x7f) << 56 | top << 63) };
         }
-        *at = at.add((u64::from(stops.trailing_zeros() / 8 + 1) & present) as usize);
+        *at = at.add((u64::from(stops.trailing_zeros() / 8) + present) as usize);
         Ok(P::compact(word & (stops ^ (stops - 1))))
     }
 }
@@ -139,14 +140,14 @@ pub(super) unsafe fn with_length<P: Processor>(
 ) -> Result<(*const u8, u64), Stop> {
     // SAFETY: by the module's rule.
     let bits = unsafe {
-        let pair = u64::from(u16::from_le(at.cast::<u16>().read_unaligned())) & present;
+        let pair = u64::from(u16::from_le(at.cast::<u16>().read_unaligned())) & present.wrapping_neg();
         if pair & 0x8080 == 0x8080 {
             unlikely();
             // With the cap, a length stays below 2^63 + 2^61, and adding it to an address cannot wrap.
             zigzag::<P>(at, present)?.min(1 << 62)
         } else {
             let has_second = pair >> 7 & 1;
-            *at = at.add(((present & 1) + has_second) as usize);
+            *at = at.add((present + has_second) as usize);
             (pair & 0x7f) | (pair >> 8 << 7 & has_second.wrapping_neg())
         }
     };
@@ -170,8 +171,8 @@ pub(super) fn take(at: &mut *const u8, end: *const u8, length: u64) -> Result<(*
 pub(super) unsafe fn little_endian<const BYTES: u64>(at: &mut *const u8, present: u64) -> u64 {
     // SAFETY: the padding covers eight bytes.
     unsafe {
-        let bits = u64::from_le(at.cast::<u64>().read_unaligned()) & present;
-        *at = at.add((BYTES & present) as usize);
+        let bits = u64::from_le(at.cast::<u64>().read_unaligned()).wrapping_mul(present);
+        *at = at.add((BYTES * present) as usize);
         bits
     }
 }
@@ -194,7 +195,7 @@ pub(super) unsafe fn int<P: Processor>(at: &mut *const u8, present: u64) -> Resu
 pub(super) unsafe fn symbol<P: Processor>(at: &mut *const u8, table: &[u32], present: u64) -> Result<u32, Stop> {
     // SAFETY: the caller's promise is the same.
     let index = unsafe { zigzag::<P>(at, present)? }.rotate_right(1);
-    let key = usize::try_from(index).ok().and_then(|index| table.get(index)).unwrap_or(&NO_SYMBOL) & present as u32;
+    let key = usize::try_from(index).ok().and_then(|index| table.get(index)).unwrap_or(&NO_SYMBOL) * present as u32;
     if key == NO_SYMBOL { Err(Stop) } else { Ok(key) }
 }
 

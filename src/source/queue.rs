@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::feed::{Delivery, Start};
+use super::stage::GROUP_BLOCKS;
 use super::{Resume, Source};
 use crate::error::Error;
 use crate::range::next_cut;
@@ -14,7 +15,10 @@ use crate::range::next_cut;
 const MIN_PIECE_BYTES: u64 = 256 << 10;
 const MAX_PIECE_BYTES: u64 = 8 << 20;
 const PIECES_AHEAD_PER_THREAD: usize = 16;
-const BATCHES_AHEAD_PER_THREAD: usize = 2;
+/// Several threads' batches share one cache, so they fill only this much of `batch_bytes`.
+const BATCH_SHARE: f64 = 0.4;
+/// With fewer rows than this, a batch's fixed cost per column outweighs the cache.
+const AMPLE_ROWS: f64 = 2048.0;
 /// Counted for each waiting event, since some have no bytes of their own.
 const EVENT_BYTES: usize = 1 << 10;
 
@@ -95,7 +99,7 @@ impl<B> Queue<B> {
     pub(super) fn new(source: &Source, first: Piece, threads: usize) -> Self {
         let options = source.options();
         let batch_bytes = options.batch_bytes.max(MIN_PIECE_BYTES as usize);
-        let batches = batch_bytes.saturating_mul(threads * BATCHES_AHEAD_PER_THREAD);
+        let batches = batch_bytes.saturating_mul(threads);
         Self {
             source: source.clone(),
             pieces: VecDeque::new(),
@@ -169,9 +173,7 @@ impl<B> Queue<B> {
         match &event {
             Event::Began(offset) => task.began = Some(*offset),
             Event::Delivered(Delivery::Records { bytes, parts, .. }) => {
-                let (options, rows) = (self.source.options(), parts.iter().map(|part| part.count).sum::<u64>());
-                task.batches +=
-                    (*bytes as f64 / options.batch_bytes as f64).max(rows as f64 / options.batch_rows as f64);
+                task.batches += self.fullness(*bytes, parts.iter().map(|part| part.count).sum());
                 task.blocks += parts.iter().filter(|part| part.first == 0).count() as u64;
             }
             Event::Stopped(offset) => self.resize_pieces(&task, *offset),
@@ -183,12 +185,21 @@ impl<B> Queue<B> {
         goes_on.then_some(task)
     }
 
-    /// Aims at pieces that nearly fill one batch and hold at least one block.
+    /// How much of a good batch this is.
+    fn fullness(&self, bytes: usize, rows: u64) -> f64 {
+        let (options, rows) = (self.source.options(), rows as f64);
+        let by_bytes = bytes as f64 / options.batch_bytes as f64;
+        by_bytes.max(rows / options.batch_rows as f64).max((by_bytes / BATCH_SHARE).min(rows / AMPLE_ROWS))
+    }
+
+    /// Aims at pieces that nearly fill one batch, with blocks for all lanes, and hold at least one block.
     fn resize_pieces(&mut self, task: &Task, stopped: u64) {
         let bytes = stopped.saturating_sub(task.began.unwrap_or(stopped));
         if let Some(block_bytes) = bytes.checked_div(task.blocks) {
             let aimed = (0.8 * bytes as f64 / task.batches) as u64;
-            self.piece_bytes = aimed.clamp(first_piece_bytes(&self.source), MAX_PIECE_BYTES).max(block_bytes);
+            let aimed = aimed.clamp(first_piece_bytes(&self.source), MAX_PIECE_BYTES);
+            let group_bytes = block_bytes.max(1) * GROUP_BLOCKS as u64;
+            self.piece_bytes = if aimed > group_bytes { aimed - aimed % group_bytes } else { aimed.max(block_bytes) };
         }
     }
 

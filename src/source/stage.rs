@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::memory::{Budget, Bytes};
 
 /// A group has enough blocks for the kernel's lanes, and stays within the processor's cache if it can.
-const GROUP_BLOCKS: usize = 4;
+pub(super) const GROUP_BLOCKS: usize = 4;
 const MIN_GROUP_BYTES: usize = 128 << 10;
 const MAX_GROUP_BYTES: usize = 4 << 20;
 const MAX_GROUP_BLOCKS: usize = 1024;

@@ -159,22 +159,35 @@ impl Kernel<'_> {
     }
 }
 
+/// Runs `$body` in each lane. A loop that the compiler left rolled would keep all cursors in memory.
+macro_rules! each_lane {
+    ($lanes:ident, |$lane:ident| $body:expr) => {{
+        each_lane!($lanes, $lane, $body, 0 1 2 3);
+    }};
+    ($lanes:ident, $lane:ident, $body:expr, $($index:literal)*) => {
+        const { assert!(LANES == [$($index),*].len()) };
+        $(if let Some($lane) = $lanes.get_mut($index) {
+            $body;
+        })*
+    };
+}
+
 /// Reads a value in every lane with `$read`, and stores it if the operation has a `$type`.
 macro_rules! leaf {
-    ($kernel:ident, $lanes:ident, $row:ident, $target:expr, $optional:literal, $($type:ty)?, |$lane:ident, $present:ident| $read:expr) => {{
+    ($kernel:ident, $lanes:ident, $target:expr, $optional:literal, $($type:ty)?, |$lane:ident, $present:ident| $read:expr) => {{
         let Target { values: _values, validity: _validity, null_tag } = *$target;
         let _store = ($($kernel.origin::<$type>(_values), if $optional { $kernel.origin::<u8>(_validity) } else { std::ptr::null_mut() })?);
-        for $lane in &mut $lanes {
+        each_lane!($lanes, |$lane| {
             let $present = presence::<$optional>(&mut $lane.at, null_tag)?;
             let _value = $read;
             $(
-                let row = $lane.row + $row;
+                let row = $lane.row;
                 <*mut $type>::wrapping_add(_store.0, row).write(_value);
                 if $optional {
-                    _store.1.wrapping_add(row).write($present as u8 & 1);
+                    _store.1.wrapping_add(row).write($present as u8);
                 }
             )?
-        }
+        });
     }};
 }
 
@@ -186,13 +199,13 @@ unsafe fn interpret<M: Machine, const N: usize>(
     rows: usize,
 ) -> Result<(), Stop> {
     let mut lanes = *state;
-    for row in 0..rows {
+    for _ in 0..rows {
         /// Matches each pair of a required and an optional operation to one body.
         macro_rules! dispatch {
             ($op:ident; $($required:ident | $optional:ident ($($extra:ident)?) $(-> $type:ty)?: |$lane:ident, $present:ident| $read:expr;)* @others $($other:pat => $action:expr,)*) => {
                 match $op {
-                    $(Op::$required(target $(, $extra)?) => leaf!(kernel, lanes, row, target, false, $($type)?, |$lane, $present| $read),
-                    Op::$optional(target $(, $extra)?) => leaf!(kernel, lanes, row, target, true, $($type)?, |$lane, $present| $read),)*
+                    $(Op::$required(target $(, $extra)?) => leaf!(kernel, lanes, target, false, $($type)?, |$lane, $present| $read),
+                    Op::$optional(target $(, $extra)?) => leaf!(kernel, lanes, target, true, $($type)?, |$lane, $present| $read),)*
                     $($other => $action,)*
                 }
             };
@@ -210,41 +223,44 @@ unsafe fn interpret<M: Machine, const N: usize>(
                     Bytes | OptionalBytes() -> Span:
                         |lane, present| span(with_length::<M>(&mut lane.at, lane.end, present)?, present);
                     Fixed | OptionalFixed(size) -> Span:
-                        |lane, present| span(take(&mut lane.at, lane.end, u64::from(*size) & present)?, present);
+                        |lane, present| span(take(&mut lane.at, lane.end, u64::from(*size) * present)?, present);
                     Enum | OptionalEnum(table) -> u32: |lane, present| symbol::<M>(&mut lane.at, table, present)?;
                     SkipLong | OptionalSkipLong(): |lane, present| zigzag::<M>(&mut lane.at, present)?;
                     SkipBytes | OptionalSkipBytes(): |lane, present| with_length::<M>(&mut lane.at, lane.end, present)?;
                     SkipSmall | OptionalSkipSmall(size):
-                        |lane, present| lane.at = lane.at.add((u64::from(*size) & present) as usize);
+                        |lane, present| lane.at = lane.at.add((u64::from(*size) * present) as usize);
                     @others
-                    &Op::Present(slot) => for lane in &lanes {
-                        kernel.origin::<u8>(slot).wrapping_add(lane.row + row).write(1);
-                    },
-                    Op::Union(branches) => for lane in &mut lanes {
-                        let index = zigzag::<M>(&mut lane.at, u64::MAX)?.rotate_right(1);
+                    &Op::Present(slot) => each_lane!(lanes, |lane| {
+                        kernel.origin::<u8>(slot).wrapping_add(lane.row).write(1);
+                    }),
+                    Op::Union(branches) => each_lane!(lanes, |lane| {
+                        let index = zigzag::<M>(&mut lane.at, 1)?.rotate_right(1);
                         let branch = usize::try_from(index).ok().and_then(|index| branches.get(index)).ok_or(Stop)?;
                         if !branch.is_empty() {
                             enter::<N>(kernel, lane);
-                            lane.at = M::one(kernel, branch, lane.at, lane.end, lane.row + row, 1)?;
+                            lane.at = M::one(kernel, branch, lane.at, lane.end, lane.row, 1)?;
                         }
-                    },
-                    Op::List(list) => for lane in &mut lanes {
+                    }),
+                    Op::List(list) => each_lane!(lanes, |lane| {
                         enter::<N>(kernel, lane);
-                        lane.at = items::<M>(kernel, list, lane.at, lane.end, lane.row + row)?;
-                    },
-                    Op::Rare(op) => for lane in &mut lanes {
+                        lane.at = items::<M>(kernel, list, lane.at, lane.end, lane.row)?;
+                    }),
+                    Op::Rare(op) => each_lane!(lanes, |lane| {
                         enter::<N>(kernel, lane);
-                        lane.at = rare::<M>(kernel, op, lane.at, lane.end, lane.row + row)?;
-                    },
+                        lane.at = rare::<M>(kernel, op, lane.at, lane.end, lane.row)?;
+                    }),
                 }
             }
         }
-        if lanes.iter().any(|lane| lane.at > lane.end) {
-            unlikely();
-            return Err(Stop);
-        }
+        each_lane!(lanes, |lane| {
+            if lane.at > lane.end {
+                unlikely();
+                return Err(Stop);
+            }
+            lane.row += 1;
+        });
     }
-    *state = lanes.map(|lane| Lane { row: lane.row + rows, ..lane });
+    *state = lanes;
     Ok(())
 }
 
@@ -259,7 +275,7 @@ fn enter<const N: usize>(kernel: &mut Kernel<'_>, lane: &Lane) {
 /// A length past 32 bits is cut here. `ArrowOutput::append` refuses records that large beforehand.
 #[inline(always)]
 fn span((start, length): (*const u8, u64), present: u64) -> Span {
-    Span { start, length: length as u32, mark: present as u32 & 1 }
+    Span { start, length: length as u32, mark: present as u32 }
 }
 
 #[inline(always)]
@@ -273,11 +289,11 @@ unsafe fn items<M: Machine>(
     let mut length = 0;
     // SAFETY: by the module's two rules. Each turn ends with the item's own check of the cursor.
     unsafe {
-        while let bits @ 1.. = zigzag::<M>(&mut at, u64::MAX)? {
+        while let bits @ 1.. = zigzag::<M>(&mut at, 1)? {
             let count = unzigzag(bits).unsigned_abs();
             if bits & 1 == 1 {
                 unlikely();
-                zigzag::<M>(&mut at, u64::MAX)?;
+                zigzag::<M>(&mut at, 1)?;
             }
             if list.empty_weight == 0 {
                 take(&mut { at }, end, count)?;
@@ -316,11 +332,9 @@ unsafe fn rare<M: Machine>(
         match *op {
             Rare::ToFloat { from, to, values } => {
                 let (float, double) = match from {
-                    Number::Float => (0.0, f32::from_bits(little_endian::<4>(&mut at, u64::MAX) as u32).into()),
-                    Number::Int => int::<Portable>(&mut at, u64::MAX).map(|whole| (whole as f32, whole.into()))?,
-                    _ => {
-                        zigzag::<Portable>(&mut at, u64::MAX).map(unzigzag).map(|whole| (whole as f32, whole as f64))?
-                    }
+                    Number::Float => (0.0, f32::from_bits(little_endian::<4>(&mut at, 1) as u32).into()),
+                    Number::Int => int::<Portable>(&mut at, 1).map(|whole| (whole as f32, whole.into()))?,
+                    _ => zigzag::<Portable>(&mut at, 1).map(unzigzag).map(|whole| (whole as f32, whole as f64))?,
                 };
                 match to {
                     Number::Float => kernel.origin::<f32>(values).wrapping_add(row).write(float),

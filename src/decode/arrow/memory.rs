@@ -39,7 +39,7 @@ impl ColumnBuffer {
     #[cold]
     fn grow(&mut self, mut bytes: usize) -> Result<()> {
         if self.words.is_empty() {
-            let released = self.lent.iter().position(|words| Arc::strong_count(words) == 1);
+            let released = self.lent.iter().rposition(|words| Arc::strong_count(words) == 1);
             match released.and_then(|index| Arc::into_inner(self.lent.remove(index))) {
                 Some(words) if self.lease.resize(size_of_val(&words[..])).is_ok() => self.words = words,
                 _ => bytes = bytes.max((self.last_length / 8 * 9).min(self.lease.budget().available() / 8)),

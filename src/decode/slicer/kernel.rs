@@ -158,7 +158,7 @@ unsafe fn step<M: Machine, const N: usize>(
     macro_rules! each {
         ($($null_tag:ident)?; |$at:ident, $end:pat_param, $present:pat_param| $read:expr) => {
             for ($at, &$end) in cursors.iter_mut().zip(ends) {
-                let $present = u64::MAX $(& presence::<true>($at, $null_tag)?)?;
+                let $present = 1 $(* presence::<true>($at, $null_tag)?)?;
                 $read;
             }
         };
@@ -179,7 +179,7 @@ unsafe fn step<M: Machine, const N: usize>(
                 Op::OptionalBytes(null) => each!(null; |at, end, present| with_length::<M>(at, end, present)?),
                 Op::Small(size) => each!(; |at, _, _| *at = at.add(size.into())),
                 Op::OptionalSmall(null, size) => {
-                    each!(null; |at, _, present| *at = at.add((u64::from(size) & present) as usize))
+                    each!(null; |at, _, present| *at = at.add((u64::from(size) * present) as usize))
                 }
                 Op::Fixed(size) => each!(; |at, end, _| take(at, end, size)?),
                 Op::Enum(symbols) => each!(; |at, _, _| index::<M>(at, symbols as usize)?),
@@ -205,7 +205,7 @@ unsafe fn step<M: Machine, const N: usize>(
 #[inline(always)]
 unsafe fn index<M: Machine>(at: &mut *const u8, count: usize) -> Result<usize, Stop> {
     // SAFETY: the caller's promise is the same.
-    let index = unsafe { zigzag::<M>(at, u64::MAX)? }.rotate_right(1);
+    let index = unsafe { zigzag::<M>(at, 1)? }.rotate_right(1);
     if index < count as u64 { Ok(index as usize) } else { Err(Stop) }
 }
 
