@@ -16,6 +16,14 @@ pub(super) const NO_SYMBOL: u32 = u32::MAX;
 /// The input is not valid, or the batch cannot grow.
 pub(super) struct Stop;
 
+/// What a column's lengths were lately. It decides speed only.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub(super) enum Lengths {
+    OneByte = 0,
+    Longer = 0x80,
+}
+
 /// What some processors do faster. Each method needs the instructions that its implementation uses.
 pub(super) trait Processor {
     /// Drops the continuation bits of an integer.
@@ -153,6 +161,25 @@ pub(super) unsafe fn with_length<P: Processor>(
     };
     // A negative length has its low bit set, so it turns into one that no block has.
     take(at, end, bits.rotate_right(1))
+}
+
+/// [`with_length`], and quicker while lengths take one byte. Where they vary, its branch would be mispredicted.
+#[inline(always)]
+pub(super) unsafe fn with_short_length<P: Processor>(
+    at: &mut *const u8,
+    end: *const u8,
+    present: u64,
+    lengths: Lengths,
+) -> Result<(*const u8, u64), Stop> {
+    // SAFETY: by the module's rule.
+    unsafe {
+        let first = u64::from(at.read()) & present.wrapping_neg();
+        if (first | lengths as u64) < 0x80 {
+            *at = at.add(present as usize);
+            return take(at, end, first.rotate_right(1));
+        }
+        with_length::<P>(at, end, present)
+    }
 }
 
 /// Steps over `length` bytes, which end at or before `end`.

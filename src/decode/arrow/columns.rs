@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::super::cursor::Lengths;
 use super::super::{Refusal, too_expansive};
 use super::layout::{Content, ScopeId, Span};
 use super::memory::ColumnBuffer;
@@ -33,6 +34,8 @@ pub(super) struct Columns {
     pub(super) buffers: Vec<ColumnBuffer>,
     /// By slot: where row 0 is, or would be. Valid for the rows from `kept` to `ready` of its scope.
     pub(super) origins: Vec<*mut u8>,
+    /// By slot.
+    pub(super) lengths: Vec<Lengths>,
     pub(super) scopes: Vec<Fill>,
     /// By conversion: the bytes of values that vary in length.
     pub(super) data: Vec<(ColumnBuffer, Fill)>,
@@ -53,6 +56,7 @@ impl Columns {
         Self {
             buffers: layout.slots.iter().map(|_| ColumnBuffer::new(budget)).collect(),
             origins: vec![std::ptr::null_mut(); layout.slots.len()],
+            lengths: vec![Lengths::OneByte; layout.slots.len()],
             scopes: vec![Fill::default(); layout.scopes],
             data: layout.conversions.iter().map(|_| (ColumnBuffer::new(budget), Fill::default())).collect(),
             position_bytes: Fill::default(),

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use arrow_buffer::{IntervalMonthDayNano, i256};
 
-use super::super::cursor::OVERREAD;
+use super::super::cursor::{Lengths, OVERREAD};
 use super::super::input::{Input, not_utf8};
 use super::super::json::duration_parts;
 use super::super::{Decoder, JsonStyle, JsonWriter, Refusal, decimal};
@@ -144,11 +144,12 @@ impl Span {
         // SAFETY: the input is in place, and `OVERREAD` covers 16 bytes.
         unsafe {
             match self.length {
-                ..=16 => {
+                ..=8 => {
                     let value =
-                        i128::from_be_bytes(self.start.cast::<[u8; 16]>().read()) >> ((128 - 8 * self.length) % 128);
-                    Some(value & -i128::from(self.length > 0))
+                        i64::from_be_bytes(self.start.cast::<[u8; 8]>().read()) >> ((64 - 8 * self.length) % 64);
+                    Some((value & -i64::from(self.length > 0)).into())
                 }
+                9..=16 => Some(i128::from_be_bytes(self.start.cast::<[u8; 16]>().read()) >> (128 - 8 * self.length)),
                 _ => decimal::resize(self.bytes()).map(i128::from_be_bytes),
             }
         }
@@ -170,6 +171,8 @@ impl Rows<'_> {
     unsafe fn copy(&mut self) -> Result<usize, Refusal> {
         let measure = |(total, all): (u64, u32), span: &Span| (total + u64::from(span.length), all | span.length);
         let (total, all_bits) = self.spans.iter().fold((0, 0), measure);
+        let slot = self.columns.program.layout.conversions[self.index].spans as usize;
+        self.columns.lengths[slot] = if all_bits < 64 { Lengths::OneByte } else { Lengths::Longer };
         let (data, start) = self.extend(usize::try_from(total).unwrap_or(usize::MAX))?;
         // SAFETY: there is room for all the spans and `OVERREAD` more.
         unsafe {

@@ -7,8 +7,8 @@
 //!   layout that the buffers were made for, and an operation writes its slot's width.
 
 use super::super::cursor::{
-    LANES, Portable, Processor, Stop, boolean, int, little_endian, presence, symbol, take, unlikely, with_length,
-    zigzag,
+    LANES, Lengths, Portable, Processor, Stop, boolean, int, little_endian, presence, symbol, take, unlikely,
+    with_length, with_short_length, zigzag,
 };
 use super::super::input::Input;
 use super::super::{Refusal, Run, Walker};
@@ -151,6 +151,12 @@ impl Kernel<'_> {
         if *total > self.columns.options.max_empty_items as u64 { Err(Stop) } else { Ok(()) }
     }
 
+    #[inline(always)]
+    unsafe fn lengths(&self, target: &Target) -> Lengths {
+        // SAFETY: operations name only their layout's slots.
+        unsafe { *self.columns.lengths.get_unchecked(target.values as usize) }
+    }
+
     /// The address of row 0 of a slot.
     #[inline(always)]
     unsafe fn origin<T>(&self, slot: SlotId) -> *mut T {
@@ -202,10 +208,10 @@ unsafe fn interpret<M: Machine, const N: usize>(
     for _ in 0..rows {
         /// Matches each pair of a required and an optional operation to one body.
         macro_rules! dispatch {
-            ($op:ident; $($required:ident | $optional:ident ($($extra:ident)?) $(-> $type:ty)?: |$lane:ident, $present:ident| $read:expr;)* @others $($other:pat => $action:expr,)*) => {
+            ($op:ident, $target:ident; $($required:ident | $optional:ident ($($extra:ident)?) $(-> $type:ty)?: |$lane:ident, $present:ident| $read:expr;)* @others $($other:pat => $action:expr,)*) => {
                 match $op {
-                    $(Op::$required(target $(, $extra)?) => leaf!(kernel, lanes, target, false, $($type)?, |$lane, $present| $read),
-                    Op::$optional(target $(, $extra)?) => leaf!(kernel, lanes, target, true, $($type)?, |$lane, $present| $read),)*
+                    $(Op::$required($target $(, $extra)?) => leaf!(kernel, lanes, $target, false, $($type)?, |$lane, $present| $read),
+                    Op::$optional($target $(, $extra)?) => leaf!(kernel, lanes, $target, true, $($type)?, |$lane, $present| $read),)*
                     $($other => $action,)*
                 }
             };
@@ -213,7 +219,7 @@ unsafe fn interpret<M: Machine, const N: usize>(
         for op in ops {
             // SAFETY: by the module's two rules.
             unsafe {
-                dispatch! { op;
+                dispatch! { op, target;
                     Boolean | OptionalBoolean() -> u8: |lane, present| boolean(&mut lane.at, present)?;
                     Int | OptionalInt() -> i32: |lane, present| int::<M>(&mut lane.at, present)?;
                     IntAsLong | OptionalIntAsLong() -> i64: |lane, present| int::<M>(&mut lane.at, present)?.into();
@@ -221,7 +227,7 @@ unsafe fn interpret<M: Machine, const N: usize>(
                     Float | OptionalFloat() -> u32: |lane, present| little_endian::<4>(&mut lane.at, present) as u32;
                     Double | OptionalDouble() -> u64: |lane, present| little_endian::<8>(&mut lane.at, present);
                     Bytes | OptionalBytes() -> Span:
-                        |lane, present| span(with_length::<M>(&mut lane.at, lane.end, present)?, present);
+                        |lane, present| span(with_short_length::<M>(&mut lane.at, lane.end, present, kernel.lengths(target))?, present);
                     Fixed | OptionalFixed(size) -> Span:
                         |lane, present| span(take(&mut lane.at, lane.end, u64::from(*size) * present)?, present);
                     Enum | OptionalEnum(table) -> u32: |lane, present| symbol::<M>(&mut lane.at, table, present)?;
