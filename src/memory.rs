@@ -55,6 +55,10 @@ impl Lease {
         Ok(())
     }
 
+    pub(crate) fn give_back(&mut self) {
+        self.budget.0.used.fetch_sub(std::mem::take(&mut self.bytes), Relaxed);
+    }
+
     pub(crate) fn budget(&self) -> &Budget {
         &self.budget
     }
@@ -75,7 +79,7 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        self.budget.0.used.fetch_sub(self.bytes, Relaxed);
+        self.give_back();
     }
 }
 
@@ -129,7 +133,7 @@ impl Bytes {
 
     /// Hands the bytes over. They no longer count against the budget.
     pub(crate) fn take(&mut self) -> Vec<u8> {
-        self.lease = self.lease.budget.lease();
+        self.lease.give_back();
         std::mem::take(&mut self.vec)
     }
 }

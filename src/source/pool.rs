@@ -4,7 +4,7 @@
 //! waited would have to take a busy core each time it was woken.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -27,9 +27,32 @@ struct Shared<O: Output> {
     make_output: MakeOutput<O>,
     budget: Budget,
     queue: Mutex<Queue<O::Batch>>,
-    produced: Condvar,
-    consumed: Condvar,
+    produced: Signal,
+    consumed: Signal,
     stopping: Arc<AtomicBool>,
+}
+
+/// A condition variable that makes no system call while nobody waits.
+#[derive(Default)]
+struct Signal {
+    condition: Condvar,
+    /// Changed only under the queue's lock, so whoever has changed the queue since sees it.
+    waiting: AtomicUsize,
+}
+
+impl Signal {
+    fn wait<'a, T>(&self, guard: MutexGuard<'a, T>, timeout: Duration) -> MutexGuard<'a, T> {
+        self.waiting.fetch_add(1, Relaxed);
+        let (guard, _) = self.condition.wait_timeout(guard, timeout).unwrap_or_else(PoisonError::into_inner);
+        self.waiting.fetch_sub(1, Relaxed);
+        guard
+    }
+
+    fn wake(&self) {
+        if self.waiting.load(Relaxed) > 0 {
+            self.condition.notify_all();
+        }
+    }
 }
 
 /// What one thread decodes with.
@@ -61,8 +84,8 @@ impl<O: Output<Batch: Send> + 'static> Pool<O> {
             make_output: make_output.clone(),
             budget: Budget::new(memory),
             queue: Mutex::new(Queue::new(source, first, threads)),
-            produced: Condvar::new(),
-            consumed: Condvar::new(),
+            produced: Signal::default(),
+            consumed: Signal::default(),
             stopping: Arc::default(),
         });
         let spawn = |_| {
@@ -80,7 +103,7 @@ impl<O: Output<Batch: Send> + 'static> Pool<O> {
             if let Some((piece, event)) = queue.pop() {
                 drop(queue);
                 if let Event::Delivered(_) = event {
-                    self.shared.consumed.notify_all();
+                    self.shared.consumed.wake();
                 }
                 return Ok((piece, event));
             }
@@ -91,7 +114,7 @@ impl<O: Output<Batch: Send> + 'static> Pool<O> {
                 drop(queue);
                 self.shared.step(&mut self.own, task)
             } else {
-                self.shared.produced.wait_timeout(queue, CANCEL_CHECK).unwrap_or_else(PoisonError::into_inner).0
+                self.shared.produced.wait(queue, CANCEL_CHECK)
             };
         }
         Err(Error::cancelled())
@@ -99,7 +122,7 @@ impl<O: Output<Batch: Send> + 'static> Pool<O> {
 
     pub(super) fn leave_piece(&self) {
         lock(&self.shared.queue).leave_piece();
-        self.shared.consumed.notify_all();
+        self.shared.consumed.wake();
     }
 }
 
@@ -108,7 +131,7 @@ impl<O: Output> Drop for Pool<O> {
         self.shared.stopping.store(true, Relaxed);
         // A thread that saw the old value is waiting by the time the lock is free.
         drop(lock(&self.shared.queue));
-        self.shared.consumed.notify_all();
+        self.shared.consumed.wake();
         self.threads.drain(..).for_each(|thread| drop(thread.join()));
     }
 }
@@ -128,7 +151,7 @@ impl<O: Output> Shared<O> {
                     drop(queue);
                     self.step(&mut worker, task)
                 }
-                Turn::Wait => self.consumed.wait(queue).unwrap_or_else(PoisonError::into_inner),
+                Turn::Wait => self.consumed.wait(queue, Duration::MAX),
                 Turn::Finished => break,
             };
         }
@@ -147,14 +170,14 @@ impl<O: Output> Shared<O> {
         match outcome {
             Ok(event) => {
                 if queue.is_at(&task) && !matches!(event, Event::Began(_)) {
-                    self.produced.notify_one();
+                    self.produced.wake();
                 }
                 worker.held = queue.push(task, event);
             }
             // Nothing of this worker's can be trusted now, and it gets no further piece.
             Err(payload) => {
                 queue.fail_all(&Error::panicked(&*payload));
-                self.produced.notify_one();
+                self.produced.wake();
             }
         }
         queue

@@ -15,6 +15,7 @@ use crate::range::next_cut;
 const MIN_PIECE_BYTES: u64 = 256 << 10;
 const MAX_PIECE_BYTES: u64 = 8 << 20;
 const PIECES_AHEAD_PER_THREAD: usize = 16;
+const MAX_BATCHES_AHEAD_PER_THREAD: usize = 4;
 /// Several threads' batches share one cache, so they fill only this much of `batch_bytes`.
 const BATCH_SHARE: f64 = 0.4;
 /// With fewer rows than this, a batch's fixed cost per column outweighs the cache.
@@ -77,8 +78,7 @@ pub(super) struct Queue<B> {
     unplanned: Option<Piece>,
     piece_bytes: u64,
     waiting_bytes: usize,
-    max_pieces: usize,
-    max_waiting_bytes: usize,
+    threads: usize,
 }
 
 /// The rest of file `index` of a source that is matched, as one piece.
@@ -97,9 +97,6 @@ pub(super) fn first_piece_bytes(source: &Source) -> u64 {
 
 impl<B> Queue<B> {
     pub(super) fn new(source: &Source, first: Piece, threads: usize) -> Self {
-        let options = source.options();
-        let batch_bytes = options.batch_bytes.max(MIN_PIECE_BYTES as usize);
-        let batches = batch_bytes.saturating_mul(threads);
         Self {
             source: source.clone(),
             pieces: VecDeque::new(),
@@ -107,8 +104,7 @@ impl<B> Queue<B> {
             unplanned: Some(first),
             piece_bytes: first_piece_bytes(source),
             waiting_bytes: 0,
-            max_pieces: threads * PIECES_AHEAD_PER_THREAD,
-            max_waiting_bytes: batches.min(options.max_memory_bytes / 4),
+            threads,
         }
     }
 
@@ -134,16 +130,25 @@ impl<B> Queue<B> {
     /// What a thread does next, whose unfinished piece is `held`.
     pub(super) fn turn(&mut self, held: &mut Option<Task>) -> Turn {
         held.take_if(|task| task.number < self.head);
-        let has_room = self.waiting_bytes <= self.max_waiting_bytes;
+        let has_room = self.waiting_bytes <= self.max_waiting_bytes();
         if held.is_some() {
             return held.take_if(|task| has_room || self.awaits(task)).map_or(Turn::Wait, Turn::Work);
         }
-        let may_start = self.pieces.is_empty() || (has_room && self.pieces.len() < self.max_pieces);
+        let may_start =
+            self.pieces.is_empty() || (has_room && self.pieces.len() < self.threads * PIECES_AHEAD_PER_THREAD);
         match self.unplanned.take_if(|_| may_start) {
             Some(rest) => Turn::Work(self.cut_from(rest)),
             None if self.unplanned.is_some() => Turn::Wait,
             None => Turn::Finished,
         }
+    }
+
+    /// A batch for each thread, and more where large blocks make the pieces large.
+    fn max_waiting_bytes(&self) -> usize {
+        let options = self.source.options();
+        let batch = options.batch_bytes.max(MIN_PIECE_BYTES as usize);
+        let each = batch.max((self.piece_bytes as usize).min(batch).saturating_mul(MAX_BATCHES_AHEAD_PER_THREAD));
+        each.saturating_mul(self.threads).min(options.max_memory_bytes / 4)
     }
 
     /// The scan waits for the first piece, so that one may always fill an empty queue.

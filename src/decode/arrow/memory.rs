@@ -74,7 +74,7 @@ impl ColumnBuffer {
             return Buffer::from_vec(Vec::<u128>::new());
         }
         let words = Arc::new(std::mem::take(&mut self.words));
-        self.lease = self.lease.budget().lease();
+        self.lease.give_back();
         self.last_length = length;
         if self.lent.len() == MAX_LENT {
             self.lent.remove(0);
