@@ -41,7 +41,7 @@ def batches(setting: Setting) -> str:
             jobs = [cell.job(native, "rangeio"), cell.job(jvm, "rangeio-arrow"), cell.job(golang, "rangeio-arrow")]
             if len({job.run().rows for job in jobs}) > 1:
                 raise SystemExit(f"the languages read different numbers of rows from {cell.path}")
-            from_c, *bound = alternate(jobs, setting.rounds, 3 * JVM_WARM_UP)
+            from_c, *bound = alternate(jobs, setting.close_rounds, 3 * JVM_WARM_UP)
             rows.append([cell.name, cell.rate(from_c), *(f"{speedup(own, from_c):.2f}x" for own in bound)])
     return table(["Cell", "C MB/s", "Java against C", "Go against C"], rows)
 

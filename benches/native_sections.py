@@ -52,7 +52,7 @@ def threads(setting: Setting) -> str:
         for label, name in inputs.items():
             jobs = [Job(worker, "rangeio", setting.data / name, threads=count) for count in (1, 2)]
             require_same_rows(*jobs)
-            one, two = alternate(jobs, setting.rounds)
+            one, two = alternate(jobs, setting.close_rounds)
             rows.append([label, milliseconds(one), milliseconds(two), f"{speedup(two, one):.2f}x"])
     return table(["Input", "One thread, ms", "Two threads, ms", "Ratio"], rows)
 

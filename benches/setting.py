@@ -36,6 +36,11 @@ class Setting:
     rounds: int
     only: str
 
+    @property
+    def close_rounds(self) -> int:
+        """For ratios where a few percent matter."""
+        return 3 * self.rounds
+
     def cell(self, shape: str, codec: str) -> Cell:
         stem, columns = ("wide", PROJECTION) if shape == "proj" else (shape, None)
         size = (self.data / f"{stem}.null.avro").stat().st_size

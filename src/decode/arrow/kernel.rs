@@ -15,6 +15,7 @@ use super::super::{Refusal, Run, Walker};
 use super::columns::{Columns, MAX_OFFSET, past_offsets};
 use super::layout::{SlotId, Span};
 use super::program::{List, Op, Rare, Target};
+use super::skips::{Extent, Skipped};
 use crate::schema::Number;
 use crate::varint::unzigzag;
 
@@ -236,6 +237,7 @@ unsafe fn interpret<M: Machine, const N: usize>(
                     SkipSmall | OptionalSkipSmall(size):
                         |lane, present| lane.at = lane.at.add((u64::from(*size) * present) as usize);
                     @others
+                    Op::SkipAll(values) => skip_all::<M, N>(values, &mut lanes)?,
                     &Op::Present(slot) => each_lane!(lanes, |lane| {
                         kernel.origin::<u8>(slot).wrapping_add(lane.row).write(1);
                     }),
@@ -267,6 +269,38 @@ unsafe fn interpret<M: Machine, const N: usize>(
         });
     }
     *state = lanes;
+    Ok(())
+}
+
+#[inline(always)]
+unsafe fn skip_all<M: Machine, const N: usize>(values: &[Skipped], lanes: &mut [Lane; N]) -> Result<(), Stop> {
+    macro_rules! step_over {
+        ($extent:expr, $optional:literal, $null_tag:expr) => {
+            match $extent {
+                Extent::Integer => each_lane!(lanes, |lane| {
+                    let present = presence::<$optional>(&mut lane.at, $null_tag)?;
+                    zigzag::<M>(&mut lane.at, present)?;
+                }),
+                Extent::WithLength => each_lane!(lanes, |lane| {
+                    let present = presence::<$optional>(&mut lane.at, $null_tag)?;
+                    with_length::<M>(&mut lane.at, lane.end, present)?;
+                }),
+                Extent::Small(size) => each_lane!(lanes, |lane| {
+                    let present = presence::<$optional>(&mut lane.at, $null_tag)?;
+                    lane.at = lane.at.add((u64::from(size) * present) as usize);
+                }),
+            }
+        };
+    }
+    for value in values {
+        // SAFETY: by the module's rule for reads. The padding counts each of these values.
+        unsafe {
+            match value.null_tag {
+                Some(null_tag) => step_over!(value.extent, true, null_tag),
+                None => step_over!(value.extent, false, 0),
+            }
+        }
+    }
     Ok(())
 }
 

@@ -10,6 +10,7 @@ mod kernel;
 mod layout;
 mod memory;
 mod program;
+mod skips;
 #[cfg(test)]
 mod tests;
 mod types;

@@ -2,6 +2,7 @@
 
 use super::super::cursor::{NO_SYMBOL, OVERREAD, UNCHECKED_BYTES};
 use super::layout::{Column, Content, Convert, Layout, ScopeId, Shape, SlotId};
+use super::skips::{Skipped, join};
 use crate::error::{Error, Result};
 use crate::options::Values;
 use crate::schema::{FieldStep, Kind, NodeId, Number, Plan, RecordSteps, Step, TypeId, too_large};
@@ -49,6 +50,7 @@ pub(super) enum Op {
     /// At most 8 bytes, so that the padding covers it.
     SkipSmall(Target, u8),
     OptionalSkipSmall(Target, u8),
+    SkipAll(Vec<Skipped>),
     /// Marks the row as not null.
     Present(SlotId),
     Union(Box<[Ops]>),
@@ -269,7 +271,7 @@ impl Compiler<'_> {
                         (own, allowed) = (vec![rare(Rare::Skip { writer, depth: self.depth })], MAX_SKIP_OPS - 1);
                     }
                     self.count(MAX_SKIP_OPS - allowed)?;
-                    ops.extend(own);
+                    join(ops, own);
                 }
             }
         }
@@ -314,7 +316,7 @@ impl Compiler<'_> {
             Kind::Record(_) if writer[id].empty_weight > 0 => {}
             Kind::Record(record) => {
                 for field in &record.fields {
-                    ops.extend(own(field.type_id, depth + 1, Vec::new())?);
+                    join(ops, own(field.type_id, depth + 1, Vec::new())?);
                 }
             }
             kind => ops.push(skip_leaf(kind, None)?),

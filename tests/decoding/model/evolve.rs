@@ -119,7 +119,7 @@ fn narrow(schema: &mut Schema, type_: &Type, depth: usize, dice: &mut Dice) -> O
         _ => {
             let mut fields = schema.fields(type_).filter(|fields| !fields.is_empty())?.to_vec();
             dice.shuffle(&mut fields);
-            fields.truncate(1 + dice.below(fields.len()));
+            fields.truncate(1 + dice.below(if fields.len() > 15 { 3 } else { fields.len() }));
             let mut paths = Vec::new();
             for field in &mut fields {
                 let deeper = depth < 3 && dice.one_in(2);

@@ -107,14 +107,26 @@ impl Types<'_, '_> {
         let index = self.named.len();
         self.define(Body::Record { fields: Vec::new(), projected: false });
         self.open.push(index);
-        let fields = (0..self.dice.below(if depth == 0 { 10 } else { 4 })).map(|position| {
-            let type_ = if self.dice.one_in(14) { self.recursion() } else { self.any(depth + 1) };
+        // A projection of a wide record skips many fields in a row, which is one operation.
+        let is_wide = depth == 0 && self.dice.one_in(8);
+        let count = if is_wide { 20 + self.dice.below(30) } else { self.dice.below(if depth == 0 { 10 } else { 4 }) };
+        let fields = (0..count).map(|position| {
+            let type_ = match is_wide && !self.dice.one_in(20) {
+                true => self.scalar(),
+                false if self.dice.one_in(14) => self.recursion(),
+                false => self.any(depth + 1),
+            };
             Field { name: format!("f{position}"), alias: None, type_, default: None }
         });
         let fields = fields.collect();
         self.named[index].body = Body::Record { fields, projected: false };
         self.complete.extend(self.open.pop());
         Type::Named(index)
+    }
+
+    fn scalar(&mut self) -> Type {
+        let type_ = plain(self.dice.pick(&PRIMITIVES[..7]));
+        self.dice.pick(&[type_.clone(), Type::Union(vec![NULL, type_.clone()]), Type::Union(vec![type_, NULL])])
     }
 
     fn recursion(&mut self) -> Type {
