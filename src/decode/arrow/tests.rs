@@ -48,7 +48,7 @@ fn decoder(writer_fields: &str, reader_fields: &str) -> Arc<Decoder> {
         let text = format!(r#"{{"type": "record", "name": "R", "fields": [{fields}]}}"#);
         Arc::new(Schema::parse(&text, &options).unwrap())
     });
-    Arc::new(Decoder::new(resolve(writer, reader, Origin::Files, &options).unwrap(), options))
+    Arc::new(Decoder::new(resolve(writer, reader, Origin::Caller, &options).unwrap(), options))
 }
 
 /// Reads random blocks, sound and then damaged. `write` makes a record, and returns its first column's value.
