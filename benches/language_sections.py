@@ -59,7 +59,10 @@ class Cat:
         # Not held in memory: a process started later would inherit this one's peak.
         with subprocess.Popen(self.command(), stdout=subprocess.PIPE) as process:
             assert process.stdout
-            return sum(1 for _ in process.stdout)
+            count = sum(1 for _ in process.stdout)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, self.command())
+        return count
 
     def run(self) -> Reply:
         start = time.perf_counter()
