@@ -1,11 +1,11 @@
 //! The kernels' reads of one value, with no bounds check.
 //!
-//! Every function here needs 20 readable bytes at the position it is given.
+//! Every function here needs 20 readable bytes at the position it is given, and a `present` of 0 or 1.
 
 use crate::varint::{self, STOP_BITS, unzigzag};
 
 /// Blocks decoded side by side. They share each dispatch, and their loads do not wait for each other.
-pub(super) const LANES: usize = 4;
+pub(crate) const LANES: usize = 4;
 /// The most that is read from a value's start when it is copied or checked in one fixed move.
 pub(super) const OVERREAD: usize = 64;
 /// The most that one operation moves its cursor with no check: a union's tag and an integer.

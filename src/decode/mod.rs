@@ -19,6 +19,7 @@ use std::sync::Arc;
 use once_cell::sync::OnceCell;
 
 pub(crate) use self::arrow::{ArrowOutput, arrow_schema};
+pub(crate) use cursor::LANES;
 pub(crate) use datum::{Content, Datum};
 pub use json::JsonStyle;
 pub(crate) use json::{JsonWriter, Position};

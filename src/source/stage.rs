@@ -6,12 +6,12 @@ use std::sync::atomic::AtomicBool;
 
 use super::open::blocks;
 use crate::container::{Blocks, Codec, Header, Inflater, Window};
-use crate::decode::{Decoder, Run, Sliced, Slicer};
+use crate::decode::{Decoder, LANES, Run, Sliced, Slicer};
 use crate::error::{Error, Result};
 use crate::memory::{Budget, Bytes};
 
 /// A group has enough blocks for the kernel's lanes, and stays within the processor's cache if it can.
-pub(super) const GROUP_BLOCKS: usize = 4;
+pub(super) const GROUP_BLOCKS: usize = LANES;
 const MIN_GROUP_BYTES: usize = 128 << 10;
 const MAX_GROUP_BYTES: usize = 4 << 20;
 const MAX_GROUP_BLOCKS: usize = 1024;

@@ -113,7 +113,7 @@ impl Columns {
             let start = self.buffers[slot].reserve((rows - first) * width)?;
             self.origins[slot] = start.wrapping_sub(first * width);
             // One sweep also brings the rows into the cache, faster than the lanes' scattered stores would.
-            if self.program.has_holes[slot] || (self.scopes.len() == 1 && content != Content::Spans) {
+            if self.program.has_holes[slot] || (self.program.has_several_lanes() && content != Content::Spans) {
                 // SAFETY: the rows from `first` to `rows` were just reserved, and `first <= ready <= rows`.
                 unsafe {
                     let fresh = start.add((ready - first) * width);

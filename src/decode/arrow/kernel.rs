@@ -101,8 +101,7 @@ impl Kernel<'_> {
 
     unsafe fn schedule<M: Machine>(&mut self, ops: &[Op], buffer: &[u8]) -> Result<(), Stop> {
         let base = buffer.as_ptr();
-        // Items must arrive in row order, so a program that reads lists has one lane.
-        let in_lockstep = self.columns.scopes.len() == 1;
+        let in_lockstep = self.columns.program.has_several_lanes();
         let mut lanes = [Lane { at: base, end: base, row: 0, run: 0 }; LANES];
         let mut rows_left = [0; LANES];
         let (mut active, mut next_run, mut next_row) = (0, 0, self.columns.scopes[0].kept);
@@ -188,10 +187,9 @@ macro_rules! leaf {
             let $present = presence::<$optional>(&mut $lane.at, null_tag)?;
             let _value = $read;
             $(
-                let row = $lane.row;
-                <*mut $type>::wrapping_add(_store.0, row).write(_value);
+                <*mut $type>::wrapping_add(_store.0, $lane.row).write(_value);
                 if $optional {
-                    _store.1.wrapping_add(row).write($present as u8);
+                    _store.1.wrapping_add($lane.row).write($present as u8);
                 }
             )?
         });

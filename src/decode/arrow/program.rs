@@ -126,6 +126,11 @@ impl Program {
         // Every loop checks its cursor once per turn, so no operation runs twice between two checks.
         Ok(Self { layout, ops, scopes, has_holes, padding: size * UNCHECKED_BYTES + OVERREAD })
     }
+
+    /// Items must arrive in row order, so a program that reads lists has one lane.
+    pub(super) fn has_several_lanes(&self) -> bool {
+        self.scopes.len() == 1
+    }
 }
 
 struct Compiler<'a> {
