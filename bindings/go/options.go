@@ -14,6 +14,9 @@ type Option struct{ key, value string }
 // WithOption sets any option by its key, as the command line does. An unknown key or a bad value is an error.
 func WithOption(key, value string) Option { return Option{key, value} }
 
+// Pair gives the option's key and value, which [WithOption] turns back into it, in any process.
+func (o Option) Pair() (key, value string) { return o.key, o.value }
+
 func withNumber(key string, number int64) Option { return Option{key, strconv.FormatInt(number, 10)} }
 
 // WithSchema reads every file with this reader schema, given as JSON text.

@@ -103,10 +103,10 @@ func Records[T any](reader *Reader) iter.Seq2[T, error] {
 // Decode reads the next record into what target points at: a struct, a map, an any, or whatever else fits the
 // schema. At the end it returns io.EOF.
 //
-// A struct's exported fields take the Avro fields that their `avro:"name"` tags or their own names give. Other Avro
-// fields are passed over, but a Go field with no Avro field is an error, unless its tag is "-" or has the option
-// omitzero. Pointers, slices and maps that the target already holds are overwritten in place, so a loop over one
-// value allocates little, but a shallow copy of that value does not last.
+// A struct's exported fields take the Avro fields that their `avro:"name"` tags, else their json tags, else
+// their own names give. Other Avro fields are passed over, but a Go field with no Avro field is an error, unless its
+// tag is "-" or its avro tag has the option omitzero. Pointers, slices and maps that the target already holds are
+// overwritten in place, so a loop over one value allocates little, but a shallow copy of that value does not last.
 func (r *Reader) Decode(target any) error {
 	pointer := reflect.ValueOf(target)
 	if pointer.Kind() != reflect.Pointer || pointer.IsNil() {

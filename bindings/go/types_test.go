@@ -197,6 +197,22 @@ func TestStructFields(t *testing.T) {
 	fx.Equal(t, got, target{Tagged: 1, Inner: Inner{B: 2}, C: 3, Inline: other{4}, Ignored: "kept", private: 9})
 }
 
+func TestJSONTagStandsInForAnAvroTag(t *testing.T) {
+	type target struct {
+		Name    int `json:"title"`
+		Both    int `avro:"name" json:"title2"`
+		Cased   int `json:"other_name,omitempty"`
+		Ignored int `json:"-"`
+	}
+	schema := record("R", "name", `"int"`, "title", `"int"`, "Other_Name", `"int"`, "ignored", `"int"`)
+	var got target
+	fx.Is(t, decodeOne(schema, fx.Binary(1, 2, 3, 4), &got), nil)
+	fx.Equal(t, got, target{Name: 2, Both: 1, Cased: 3})
+	fx.Says(t, decodeOne(schema, fx.Binary(1, 2, 3, 4), new(struct {
+		Name int `json:"typo,omitzero"`
+	})), `no field "typo"`)
+}
+
 func TestValueThatDoesNotFitIsAnError(t *testing.T) {
 	schema := record("R", "ab", `"long"`, "aB", array(`"int"`), "c", `["int", "string"]`)
 	for words, target := range map[string]any{

@@ -1,6 +1,7 @@
 package datum
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,7 +13,7 @@ type member struct {
 	reflect.StructField // Its offset counts from the outermost struct.
 	avroName            string
 	level               int // How many structs it is flattened out of.
-	isTagged            bool
+	isExact             bool
 	isOptional          bool
 }
 
@@ -20,35 +21,37 @@ type member struct {
 func members(t reflect.Type, offset uintptr, level int) []member {
 	var found []member
 	for field := range t.Fields() {
-		tag := field.Tag.Get("avro")
+		tag, hasAvroTag := field.Tag.Lookup("avro")
+		if !hasAvroTag {
+			tag = field.Tag.Get("json")
+		}
 		parts := strings.Split(tag, ",")
 		name, options := parts[0], parts[1:]
 		field.Offset += offset
 		isInline := field.Anonymous && field.Type != timeType ||
 			field.IsExported() && slices.Contains(options, "inline")
 		switch {
-		case tag == "-":
+		case tag == "-" || !hasAvroTag && !field.IsExported() && !field.Anonymous:
 		case isInline && name == "" && field.Type.Kind() == reflect.Struct:
 			found = append(found, members(field.Type, field.Offset, level+1)...)
 		case field.IsExported() || field.Anonymous && field.Type.Kind() == reflect.Pointer || name != "":
-			isTagged := name != ""
-			if !isTagged {
-				name = field.Name
-			}
-			found = append(found, member{field, name, level, isTagged, slices.Contains(options, "omitzero")})
+			isExact := hasAvroTag && name != ""
+			// In a json tag, omitzero is about writing, and must not excuse a misspelt name.
+			isOptional := hasAvroTag && slices.Contains(options, "omitzero")
+			found = append(found, member{field, cmp.Or(name, field.Name), level, isExact, isOptional})
 		}
 	}
 	return found
 }
 
-// matches lists the Avro fields that the member could take. An untagged name may differ in case.
+// matches lists the Avro fields that the member could take. Only an avro tag must match in case.
 func (m member) matches(n *node, indexes map[string]int) []int {
 	if index, ok := indexes[m.avroName]; ok {
 		return []int{index}
 	}
 	var found []int
 	for index, name := range n.names {
-		if !m.isTagged && strings.EqualFold(name, m.avroName) {
+		if !m.isExact && strings.EqualFold(name, m.avroName) {
 			found = append(found, index)
 		}
 	}
@@ -81,7 +84,8 @@ func (k *compiler) structure(n *node, t reflect.Type) step {
 		case len(matches) == 0 && m.isOptional:
 			steps = append(steps, placedStep{zeroing(m.Type), m.Offset})
 		case len(matches) == 0:
-			return failing(`%s has no field %q for the Go field %s; tag that "-" or "%s,omitzero" if it may stay empty`,
+			return failing(`%s has no field %q for the Go field %s; `+
+				`tag that avro:"-" or avro:"%s,omitzero" if it may stay empty`,
 				n.name, m.avroName, m.Name, m.avroName)
 		case len(matches) > 1:
 			return failing("several fields of %s match the Go field %s; tag it with one", n.name, m.Name)
