@@ -1,4 +1,4 @@
-# make test | lint | example WORK=dir | bench-worker WORK=dir, each with PREFIX=an installed rangeio
+# make test | test-beam | lint | example WORK=dir | bench-worker WORK=dir, each with PREFIX=an installed rangeio
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
@@ -15,17 +15,22 @@ export CGO_LDFLAGS := -Wl,-rpath,$(abspath $(LIBDIR))
 
 OUT = $(abspath $(or $(WORK),$(error set WORK to a folder)))
 
-.PHONY: test lint example bench-worker
+.PHONY: test test-beam lint example bench-worker
 
 # Cached results would outlast a change to the library, hence -count.
 test:
 	$(GO) test -count=1 -timeout=5m -race ./...
 	$(GO) test -count=1 -timeout=5m ./internal/leaks
 
+# Only the packages that do not import Beam run under the race detector, which would compile all of Beam again.
+test-beam:
+	cd beamio && $(GO) test -count=1 -timeout=5m -race ./internal/...
+	cd beamio && $(GO) test -count=1 -timeout=5m .
+
 lint:
 	@unformatted=$$("$$($(GO) env GOROOT)/bin/gofmt" -l . $(EXAMPLE) $(BENCH)) && [ -z "$$unformatted" ] || \
 		{ echo "gofmt would change: $$unformatted"; exit 1; }
-	for module in . $(EXAMPLE) $(BENCH); do \
+	for module in . beamio $(EXAMPLE) $(BENCH); do \
 		(cd $$module && $(GO) mod tidy -diff && $(GO) vet ./... && $(GO) run $(STATICCHECK) ./...) || exit 1; \
 	done
 
