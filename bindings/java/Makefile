@@ -1,4 +1,5 @@
 # make test | jar | install | example WORK=dir | bench-worker WORK=dir, with PREFIX = an installed rangeio
+# make test-beam | install-beam, the same with the Beam module
 # make lint | format
 
 PREFIX ?= /usr/local
@@ -24,14 +25,17 @@ PLATFORM_FLAGS := -I"$(JDK)/include/linux" -s -ldl \
 	-Wl,--gc-sections,-z,defs,--version-script=core/src/main/c/exports.map
 endif
 
-.PHONY: jar install native test lint format example bench-worker scratch-install
+.PHONY: jar install install-beam native test test-beam lint format example bench-worker
 .NOTPARALLEL:
 
 jar: native
-	$(MVN) --quiet -Dmaven.test.skip package
+	$(MVN) --quiet --projects core -Dmaven.test.skip package
 
 install: native
-	$(MVN) --quiet -Dmaven.test.skip install
+	$(MVN) --quiet --projects core -Dmaven.test.skip install
+
+install-beam: native
+	$(MVN) --quiet --projects core,beam -Dmaven.test.skip install
 
 # Always linked, because PREFIX may have changed. javac's header holds the C to the Java declarations.
 native:
@@ -45,27 +49,36 @@ native:
 # -Xcheck:jni only prints its warnings, so the log is searched for them.
 test: native
 	rm -f $(OUT)/test.passed
-	{ $(MVN) test $(ARGS) 2>&1 && touch $(OUT)/test.passed; } | tee $(OUT)/test.log
+	{ $(MVN) --projects core test $(ARGS) 2>&1 && touch $(OUT)/test.passed; } | tee $(OUT)/test.log
 	test -e $(OUT)/test.passed
 	! grep -E 'in native method|WARNING: JNI|Warning: (Calling other JNI|SIG)' $(OUT)/test.log
+
+test-beam: native
+	$(MVN) --projects core,beam -Dcore.test.skip test $(ARGS)
 
 # Warnings are fatal only here, so that a later JDK's new ones break nobody's build.
 lint:
 	$(MVN) --quiet --non-recursive spotless:check
-	$(MVN) --quiet --projects core test-compile dependency:build-classpath -Dmdep.outputFile=target/classpath
+	$(MVN) --quiet test-compile dependency:build-classpath -Dmdep.outputFile=target/classpath
+	$(call check,core,core/src $(ROOT)/examples/java/src)
+	$(call check,beam,beam/src)
+	$(call check,core beam,$(ROOT)/benches/java/src)
+
+# Compiles the folders $2 with the class paths of the modules $1.
+define check
 	"$(JDK)/bin/javac" -encoding UTF-8 --release 11 -Xlint:all -Werror -proc:none -d $(OUT)/lint \
-		-cp "$(OUT)/test-classes:$$(cat $(OUT)/classpath)" \
-		$$(find core/src $(ROOT)/examples/java/src $(ROOT)/benches/java/src -name '*.java')
+		-cp "$$(for module in $1; do \
+			printf '%s:' $$module/target/classes $$module/target/test-classes "$$(cat $$module/target/classpath)"; done)" \
+		$$(find $2 -name '*.java')
+endef
 
 format:
 	$(MVN) --quiet --non-recursive spotless:apply
 
-scratch-install: native
-	$(if $(WORK),,$(error set WORK to a folder to build in))
-	$(MVN) --quiet -Dmaven.test.skip -Drevision=$(SCRATCH_VERSION) install
-
-# Builds a copy of the project $1 in WORK, and writes the launcher WORK/$2, which passes $3 to java.
+# Builds a copy of the project $1 in WORK, against the modules $4. The launcher WORK/$2 passes $3 to java.
 define standalone
+	$(if $(WORK),,$(error set WORK to a folder to build in))
+	$(MVN) --quiet $(addprefix --projects ,$4) -Dmaven.test.skip -Drevision=$(SCRATCH_VERSION) install
 	rm -rf "$(WORK)/$2.d"
 	mkdir -p "$(WORK)/$2.d"
 	cp -R $(ROOT)/$1/pom.xml $(ROOT)/$1/src "$(WORK)/$2.d"
@@ -75,8 +88,8 @@ define standalone
 	chmod +x "$(WORK)/$2"
 endef
 
-example: scratch-install
-	$(call standalone,examples/java,java-example,example.Trips)
+example: native
+	$(call standalone,examples/java,java-example,example.Trips,core)
 
-bench-worker: scratch-install
-	$(call standalone,benches/java,java-worker,-Xms1g -Xmx1g --add-opens=java.base/java.nio=ALL-UNNAMED bench.Worker)
+bench-worker: native
+	$(call standalone,benches/java,java-worker,-Xms1g -Xmx1g --add-opens=java.base/java.nio=ALL-UNNAMED bench.Worker,core beam)

@@ -34,10 +34,16 @@ final class Schemas {
     /** Avro's fast reader, which any threads may share. */
     static DatumReader<Object> genericReader(String text) throws IOException {
         DatumReader<Object> known = GENERIC.get(text);
-        // Avro's shared builder would keep every schema for ever.
-        return known != null
-                ? known
-                : keep(GENERIC, text, new FastReaderBuilder(GenericData.get()).createDatumReader(parse(text)));
+        return known != null ? known : keep(GENERIC, text, newBuilder().createDatumReader(parse(text)));
+    }
+
+    /** Avro's shared builder would keep every schema for ever. */
+    private static FastReaderBuilder newBuilder() {
+        // Only the fast reader builds the classes that a schema names, and Avro 1.12.0 does not use it unasked.
+        boolean buildsClasses = GenericData.get().isFastReaderEnabled();
+        return new FastReaderBuilder(GenericData.get())
+                .withClassPropEnabled(buildsClasses)
+                .withKeyClassEnabled(buildsClasses);
     }
 
     /**

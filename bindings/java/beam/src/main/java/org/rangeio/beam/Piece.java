@@ -1,0 +1,49 @@
+package org.rangeio.beam;
+
+import java.io.Closeable;
+import java.io.IOException;
+import org.rangeio.AvroReader;
+import org.rangeio.Progress;
+import org.rangeio.ReadControl;
+
+/** Reads a byte range of one file, whose blocks one of Beam's trackers claims. */
+final class Piece<T> implements Closeable {
+    private final AvroReader<T> reader;
+    private final long firstEnd;
+
+    Piece(org.rangeio.AvroSource<T> file, long start, long end) throws IOException {
+        reader = file.subrange(start, end).createReader();
+        firstEnd = end;
+    }
+
+    /** The offset of the next record's block. If none is left, it is an offset that no tracker grants. */
+    long nextOffset() throws IOException {
+        return reader.nextOffset().orElse(firstEnd);
+    }
+
+    /** The next record, whose block has been claimed. */
+    T next() throws IOException {
+        reader.advance();
+        return reader.current();
+    }
+
+    /** Fails unless the piece that starts at {@code end} goes on where this one stopped. The end must be final. */
+    void finishAt(long end) throws IOException {
+        reader.endAt(end);
+        if (reader.advance()) {
+            throw new IllegalStateException(reader.position() + " lies before " + end + " and was not claimed");
+        }
+    }
+
+    /** The progress towards {@code end}, which is past every claimed block. Any thread may ask. */
+    Progress progressTo(long end) throws IOException {
+        ReadControl<T> control = reader.control();
+        control.splitAtOffset(end);
+        return control.progress();
+    }
+
+    @Override
+    public void close() {
+        reader.close();
+    }
+}

@@ -1,0 +1,2 @@
+/** Reads Avro files in Apache Beam pipelines. Start at {@link org.rangeio.beam.AvroIO}. */
+package org.rangeio.beam;

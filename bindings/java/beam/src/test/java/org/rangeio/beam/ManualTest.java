@@ -1,0 +1,69 @@
+package org.rangeio.beam;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.avro.Schema;
+import org.apache.avro.specific.SpecificDatumWriter;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.io.FileIO;
+import org.apache.beam.sdk.testing.PAssert;
+import org.apache.beam.sdk.testing.TestPipeline;
+import org.apache.beam.sdk.transforms.Count;
+import org.apache.beam.sdk.transforms.MapElements;
+import org.apache.beam.sdk.values.KV;
+import org.apache.beam.sdk.values.PCollection;
+import org.apache.beam.sdk.values.TypeDescriptors;
+import org.junit.jupiter.api.Test;
+import org.rangeio.generated.Kind;
+import org.rangeio.generated.Trip;
+
+/** Runs the code in docs/beam-java.md. */
+class ManualTest {
+    @Test
+    void theExamplesGiveTheirResults() throws IOException {
+        List<Trip> written = List.of(trip("north", 1), trip("south", 2), trip("north", 3));
+        Schema schema = Trip.getClassSchema();
+        String pattern = MemoryFileSystem.put(
+                MemoryFileSystem.newFolder() + "trips.avro",
+                Fixtures.write(new SpecificDatumWriter<>(Trip.class), schema, "snappy", 2, written));
+        Pipeline pipeline = DirectRunnerTest.newPipeline();
+
+        PCollection<KV<String, Long>> tripsPerZone = pipeline.apply(
+                        AvroIO.readGenericRecords(schema).from(pattern).withColumns("zone"))
+                .apply(MapElements.into(TypeDescriptors.strings())
+                        .via(trip -> trip.get("zone").toString()))
+                .apply(Count.perElement());
+
+        PCollection<Trip> trips = pipeline.apply(FileIO.match().filepattern(pattern))
+                .apply(FileIO.readMatches())
+                .apply(AvroIO.readFiles(Trip.class));
+
+        PAssert.that(tripsPerZone).containsInAnyOrder(List.of(KV.of("north", 2L), KV.of("south", 1L)));
+        PAssert.that(trips).containsInAnyOrder(written);
+        TestPipeline.verifyPAssertsSucceeded(pipeline, pipeline.run());
+    }
+
+    private static Trip trip(String zone, long id) {
+        return new Trip(zone, id, LocalDate.EPOCH, Kind.CAB);
+    }
+
+    @Test
+    void theManualShowsThatCode() throws IOException {
+        String code = Files.readString(Path.of("src/test/java/org/rangeio/beam/ManualTest.java"));
+        Matcher examples = Pattern.compile("```java(.*?)```", Pattern.DOTALL)
+                .matcher(Files.readString(Path.of("../../../docs/beam-java.md")));
+        int count = 0;
+        for (; examples.find(); count++) {
+            assertTrue(code.replaceAll("\\s", "").contains(examples.group(1).replaceAll("\\s", "")), examples.group(1));
+        }
+        assertEquals(2, count);
+    }
+}
