@@ -60,5 +60,5 @@ func withBrokenMarker(file []byte, index int) []byte {
 
 // imitating has the ids up to 15. The notes of the middle block each hold a marker and a whole block.
 func imitating() []byte {
-	return slices.Concat(rows(5, 3), rowBlocks(5, 10, marker+string(block(1, fx.Binary(99, "")))), rowBlocks(10, 15, ""))
+	return slices.Concat(rows(5, 3), rowBlocks(5, 10, marker+string(block(1, fx.Binary(40, "")))), rowBlocks(10, 15, ""))
 }

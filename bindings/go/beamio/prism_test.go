@@ -3,8 +3,6 @@ package beamio
 import (
 	"context"
 	"flag"
-	"io"
-	"log"
 	"log/slog"
 	"os"
 	"reflect"
@@ -25,12 +23,11 @@ var showsLog = flag.Bool("beam_log", false, "show the log of Beam and Prism")
 
 func TestMain(m *testing.M) {
 	flag.Parse()
-	if !*showsLog {
-		slog.SetDefault(slog.New(slog.DiscardHandler))
-		log.SetOutput(io.Discard)
-	}
 	*jobopts.EnvironmentType = "loopback"
 	beam.Init()
+	if !*showsLog {
+		slog.SetDefault(slog.New(slog.DiscardHandler))
+	}
 	os.Exit(m.Run())
 }
 

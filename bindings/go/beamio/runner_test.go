@@ -90,7 +90,9 @@ func (r *runner) ids() []int64 { return slices.Sorted(slices.Values(r.committed)
 
 func (r *runner) expectAll(count int64, afterRecord func(id int64)) {
 	r.t.Helper()
-	fx.Equal(r.t, r.finish(afterRecord), nil)
+	if err := r.finish(afterRecord); err != nil {
+		r.t.Fatal(err)
+	}
 	fx.Equal(r.t, r.ids(), fx.Span(0, count))
 }
 

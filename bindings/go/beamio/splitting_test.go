@@ -14,7 +14,8 @@ import (
 )
 
 func TestACutAtAnyByteKeepsEveryRecord(t *testing.T) {
-	data := slices.Concat(rows(10, 2), block(0, nil), rowBlocks(10, 20, marker))
+	// The marker's bytes are in the data too, with a negative count behind them, so that they imitate no block.
+	data := slices.Concat(rows(10, 2), block(0, nil), rowBlocks(10, 20, marker+"\x01"))
 	for _, scheme := range schemes {
 		file := put(t, scheme, data)
 		for offset := range file.size() + 1 {
