@@ -56,6 +56,8 @@ NATIVE(void, copyTo, jlong address, jbyteArray from, jint size) {
   (*env)->GetByteArrayRegion(env, from, 0, size, POINTER(address));
 }
 
+NATIVE(jobject, view, jlong address, jint size) { return (*env)->NewDirectByteBuffer(env, POINTER(address), size); }
+
 NATIVE(void, textFree, jlong text) { rangeio_text_free(POINTER(text)); }
 
 NATIVE(void, about, jlongArray out) { STORE(out, ADDRESS(rangeio_version()), ADDRESS(rangeio_features())); }

@@ -1,5 +1,7 @@
 package org.rangeio;
 
+import java.nio.ByteBuffer;
+
 /**
  * The C API, call for call. A failed call throws. One that finds nothing more gives false, 0 or null. Several results
  * come in {@code out}, in the order of the C struct, where text is the address of bytes that the handle lends.
@@ -26,6 +28,9 @@ final class Native {
     static native void copyFrom(long address, byte[] to, int size);
 
     static native void copyTo(long address, byte[] from, int size);
+
+    /** A view of native memory, which must not outlive it. Null if the JVM offers none. */
+    static native ByteBuffer view(long address, int size);
 
     static native void textFree(long text);
 

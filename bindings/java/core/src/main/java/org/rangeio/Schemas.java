@@ -31,10 +31,10 @@ final class Schemas {
         }
     }
 
-    /** Avro's fast reader, which any threads may share. */
+    /** A reader of generic records, which any threads may share. */
     static DatumReader<Object> genericReader(String text) throws IOException {
         DatumReader<Object> known = GENERIC.get(text);
-        return known != null ? known : keep(GENERIC, text, newBuilder().createDatumReader(parse(text)));
+        return known != null ? known : keep(GENERIC, text, new RecordBuilder(parse(text), newBuilder()));
     }
 
     /** Avro's shared builder would keep every schema for ever. */

@@ -6,6 +6,7 @@ import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.channels.SeekableByteChannel;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayDeque;
@@ -130,7 +131,7 @@ final class StorageBridge {
         final String name;
         final SeekableByteChannel channel;
 
-        /** The channel never sees native memory, so one that keeps a buffer and writes late cannot crash the JVM. */
+        /** Other channels never see native memory, so one that keeps a buffer and writes late cannot crash the JVM. */
         private byte[] bytes = new byte[0];
 
         OpenFile(String name, SeekableByteChannel channel) {
@@ -139,6 +140,10 @@ final class StorageBridge {
         }
 
         int read(long offset, long address, int capacity) throws IOException {
+            ByteBuffer view = isJdkFile() ? Native.view(address, capacity) : null;
+            if (view != null) {
+                return Math.max(((FileChannel) channel).read(view, offset), 0);
+            }
             if (bytes.length < capacity) {
                 bytes = new byte[capacity];
             }
@@ -152,6 +157,11 @@ final class StorageBridge {
             }
             Native.copyTo(address, bytes, count);
             return count;
+        }
+
+        /** The JDK's own file channel is done with a buffer when it returns, and reading in place saves two copies. */
+        private boolean isJdkFile() {
+            return channel instanceof FileChannel && channel.getClass().getModule() == Object.class.getModule();
         }
 
         /** To C, no bytes mean the end of the file. To a channel they mean "not yet". */

@@ -20,9 +20,13 @@ import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.apache.avro.Conversion;
+import org.apache.avro.LogicalType;
+import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
 import org.apache.avro.file.DataFileReader;
 import org.apache.avro.file.DataFileWriter;
+import org.apache.avro.generic.GenericData;
 import org.apache.avro.generic.GenericDatumReader;
 import org.apache.avro.generic.GenericDatumWriter;
 import org.apache.avro.generic.GenericRecord;
@@ -65,6 +69,37 @@ class RecordsTest {
         assertEquals(readByAvro(file, null), records);
         assertInstanceOf(Utf8.class, records.get(0).get("text"));
         assertInstanceOf(String.class, records.get(0).get("java"));
+    }
+
+    @Test
+    void aConversionThatIsRegisteredWithAvroApplies() throws IOException {
+        String logical = "{'type':'int','logicalType':'rangeio-test'}";
+        LogicalTypes.register("rangeio-test", schema -> new LogicalType("rangeio-test"));
+        Schema schema = parse("{'type':'record','name':'R','fields':[{'name':'plain','type':" + logical
+                + "},{'name':'nested','type':{'type':'array','items':['null'," + logical + "]}}]}");
+        GenericRecord written = new GenericRecordBuilder(schema)
+                .set("plain", 1)
+                .set("nested", List.of(2))
+                .build();
+        Path file = write(folder.resolve("logical.avro"), schema, "null", List.of(written));
+        GenericData.get().addLogicalTypeConversion(new Conversion<StringBuffer>() {
+            @Override
+            public Class<StringBuffer> getConvertedType() {
+                return StringBuffer.class;
+            }
+
+            @Override
+            public String getLogicalTypeName() {
+                return "rangeio-test";
+            }
+
+            @Override
+            public StringBuffer fromInt(Integer value, Schema of, LogicalType type) {
+                return new StringBuffer("#" + value);
+            }
+        });
+        GenericRecord record = readAll(AvroSource.from(file)).get(0);
+        assertEquals("#1 [#2]", record.get("plain") + " " + record.get("nested"));
     }
 
     @Test
