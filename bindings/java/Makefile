@@ -64,9 +64,9 @@ lint:
 	$(call check,beam,beam/src)
 	$(call check,core beam,$(ROOT)/benches/java/src)
 
-# Compiles the folders $2 with the class paths of the modules $1.
+# Compiles the folders $2 with the class paths of the modules $1. Beam's manifests name jars that are elsewhere.
 define check
-	"$(JDK)/bin/javac" -encoding UTF-8 --release 11 -Xlint:all -Werror -proc:none -d $(OUT)/lint \
+	"$(JDK)/bin/javac" -encoding UTF-8 --release 11 -Xlint:all,-path -Werror -proc:none -d $(OUT)/lint \
 		-cp "$$(for module in $1; do \
 			printf '%s:' $$module/target/classes $$module/target/test-classes "$$(cat $$module/target/classpath)"; done)" \
 		$$(find $2 -name '*.java')

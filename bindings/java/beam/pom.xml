@@ -14,7 +14,7 @@
 
   <properties>
     <beam.version>2.76.0</beam.version>
-    <!-- For the tests only. The runner's 2.76.0 could not be resolved. -->
+    <!-- The Flink runner, which only the tests use. -->
     <beam.flink.version>2.77.0</beam.flink.version>
     <!-- Beam's own choice. Later releases refuse classes that a pipeline has not declared as trusted. -->
     <avro.version>1.12.0</avro.version>
@@ -106,6 +106,13 @@
               <artifactId>beam-sdks-java-extensions-google-cloud-platform-core</artifactId>
             </exclusion>
           </exclusions>
+        </dependency>
+        <!-- Beam's classes carry these annotations, and -Xlint warns if it cannot find them. -->
+        <dependency>
+          <groupId>com.github.spotbugs</groupId>
+          <artifactId>spotbugs-annotations</artifactId>
+          <version>4.8.6</version>
+          <scope>test</scope>
         </dependency>
         <!-- SourceTestUtils and PAssert assert with these two. -->
         <dependency>

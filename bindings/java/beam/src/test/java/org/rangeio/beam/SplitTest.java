@@ -6,6 +6,7 @@ import static org.apache.beam.sdk.testing.SourceTestUtils.assertSplitAtFractionF
 import static org.apache.beam.sdk.testing.SourceTestUtils.assertSplitAtFractionSucceedsAndConsistent;
 import static org.apache.beam.sdk.testing.SourceTestUtils.assertUnstartedReaderReadsSameAsItsSource;
 import static org.apache.beam.sdk.testing.SourceTestUtils.readFromStartedReader;
+import static org.apache.beam.sdk.testing.SourceTestUtils.readFromUnstartedReader;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertNull;
@@ -22,6 +23,7 @@ import static org.rangeio.beam.Fixtures.stored;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.concurrent.CompletableFuture;
@@ -145,6 +147,27 @@ class SplitTest {
             found.addAll(read(rest.get()));
             assertEquals(range(0, 40), found);
         }
+    }
+
+    @Test
+    void aSplitCannotTakeABlockThatIsBeingClaimed() throws Exception {
+        AtomicReference<BoundedReader<Long>> running = new AtomicReference<>();
+        List<BoundedSource<Long>> answers = new ArrayList<>();
+        // The function runs after the second block is begun, and before Beam's tracker claims it.
+        AvroSource<Long> source = AvroSource.from(stored(rows(0, 30, 10)))
+                .withParseFn(
+                        row -> {
+                            if (row.get("id").equals(10L)) {
+                                answers.add(running.get().splitAtFraction(0.2));
+                            }
+                            return (Long) row.get("id");
+                        },
+                        VarLongCoder.of());
+        try (BoundedReader<Long> reader = source.createReader(OPTIONS)) {
+            running.set(reader);
+            assertEquals(range(0, 30), readFromUnstartedReader(reader));
+        }
+        assertEquals(Collections.singletonList(null), answers);
     }
 
     @Test
