@@ -13,13 +13,13 @@ from workers import Reply, Worker, alternate, fastest, require_same_rows, speedu
 JVM_WARM_UP = 4
 
 
-def records(setting: Setting, language: str, peers: list[str], warm_up: int) -> str:
+def records(setting: Setting, language: str, peers: list[str], warm_up: int, reader: str = "rangeio") -> str:
     rows = []
     for cell in setting.cells():
         # A process for each cell and side, so that nothing runs on code that was compiled for something else.
         with setting.worker(language) as worker, setting.worker(language) as other:
             candidates = [cell.job(other, peer) for peer in peers]
-            ours, peer = cell.job(worker, "rangeio"), fastest(candidates) if len(peers) > 1 else candidates[0]
+            ours, peer = cell.job(worker, reader), fastest(candidates) if len(peers) > 1 else candidates[0]
             require_same_rows(ours, peer)
             own, theirs = alternate([ours, peer], setting.rounds, warm_up)
         rows.append([cell.name, cell.rate(own), peer.reader, cell.rate(theirs), f"{speedup(own, theirs):.2f}x"])
@@ -28,6 +28,10 @@ def records(setting: Setting, language: str, peers: list[str], warm_up: int) -> 
 
 def java(setting: Setting) -> str:
     return records(setting, "java", ["avro"], JVM_WARM_UP)
+
+
+def beam(setting: Setting) -> str:
+    return records(setting, "java", ["beam"], JVM_WARM_UP, reader="rangeio-beam")
 
 
 def go(setting: Setting) -> str:

@@ -18,6 +18,19 @@
       <artifactId>rangeio</artifactId>
       <version>${rangeio.version}</version>
     </dependency>
+    <!-- After the core, whose newer Avro then serves every reader. -->
+    <dependency>
+      <groupId>org.rangeio</groupId>
+      <artifactId>rangeio-beam</artifactId>
+      <version>${rangeio.version}</version>
+      <exclusions>
+        <!-- Beam's annotations are too old for the Jackson that this Avro brings. -->
+        <exclusion>
+          <groupId>com.fasterxml.jackson.core</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>org.apache.arrow</groupId>
       <artifactId>arrow-c-data</artifactId>

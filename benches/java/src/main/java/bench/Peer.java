@@ -39,7 +39,7 @@ final class Peer {
         return rows;
     }
 
-    private static Schema project(Schema schema, String[] columns) {
+    static Schema project(Schema schema, String[] columns) {
         List<Schema.Field> fields = Stream.of(columns)
                 .map(schema::getField)
                 .map(field -> new Schema.Field(field, field.schema()))

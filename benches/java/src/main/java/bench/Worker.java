@@ -34,6 +34,10 @@ public final class Worker {
                 return Ours.batches(request);
             case "avro":
                 return Peer.records(request);
+            case "rangeio-beam":
+                return Beam.ours(request);
+            case "beam":
+                return Beam.peer(request);
             case "tojson":
                 return Peer.toJson(request);
             default:
