@@ -59,7 +59,7 @@
           <argLine>
             -XX:TieredStopAtLevel=1
             --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED
-            -Dorg.apache.avro.SERIALIZABLE_PACKAGES=org.rangeio,java.math
+            -Dorg.apache.avro.SERIALIZABLE_PACKAGES=org.rangeio,java.math,java.util,java.lang
             -Djunit.jupiter.execution.timeout.default=300s
           </argLine>
           <failIfNoTests>true</failIfNoTests>

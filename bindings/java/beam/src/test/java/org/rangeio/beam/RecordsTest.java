@@ -11,6 +11,7 @@ import static org.rangeio.beam.Fixtures.write;
 
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -71,7 +72,7 @@ class RecordsTest {
         short small;
         char letter;
         int[] numbers;
-        BigDecimal amount;
+        BigInteger amount;
         List<String> words;
         Map<String, Long> counts;
 
@@ -190,7 +191,7 @@ class RecordsTest {
             record.small = (short) -i;
             record.letter = (char) ('a' + i);
             record.numbers = new int[] {i, i * i};
-            record.amount = BigDecimal.valueOf(i, 2);
+            record.amount = BigInteger.valueOf(i).pow(20);
             record.words = List.of("é" + i);
             record.counts = Map.of("key", (long) i);
             record.note = i % 2 == 0 ? null : "odd";
