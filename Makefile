@@ -1,9 +1,10 @@
-# make demo | test | lint | install [PREFIX=/usr/local] [LIBDIR=...] [DESTDIR=...] | header | bench
+# make demo | test | lint | install [PREFIX=/usr/local] [LIBDIR=...] [DESTDIR=...] [FEATURES=...] | header | bench
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 # Tests use `debug`: optimised, with debug assertions, on the dependencies that `cargo test` has built.
 PROFILE ?= release
+FEATURES ?= cloud
 CARGO ?= cargo
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
@@ -20,19 +21,20 @@ ifeq ($(shell uname),Darwin)
 SHARED := librangeio.dylib
 SONAME := librangeio.$(ABI).dylib
 NAME_FLAG := -Wl,-install_name,@rpath/$(SONAME)
-STATIC_LIBS := -liconv -lm
+STATIC_LIBS := -liconv -lm -framework Security -framework CoreFoundation
 else
 SHARED := librangeio.so
 SONAME := librangeio.so.$(ABI)
-NAME_FLAG := -Wl,-soname,$(SONAME)
+# Never unloaded, because threads for object stores outlive the calls that start them.
+NAME_FLAG := -Wl,-soname,$(SONAME),-z,nodelete
 STATIC_LIBS := -lpthread -lm -ldl
 VALGRIND ?= valgrind --quiet --error-exitcode=1 --leak-check=full --fair-sched=yes
 endif
 
-CARGO_FLAGS := --locked --profile $(subst debug,dev,$(PROFILE))
+CARGO_FLAGS := --locked --profile $(subst debug,dev,$(PROFILE)) --features "$(FEATURES)"
 STAGED := -I"$(STAGE)/include" -L"$(STAGE)/lib" -Wl,-rpath,"$(STAGE)/lib" -lrangeio -pthread
 
-.PHONY: all library command install install-library stage demo header test test-rust lint bench
+.PHONY: all library command install install-library stage demo header test test-rust test-cloud lint bench
 .NOTPARALLEL:
 
 all: library command
@@ -77,12 +79,16 @@ header:
 	cp "$$($(CARGO) check --lib --message-format json | grep '"build-script-executed".*/build/rangeio-' | \
 		sed 's/.*"out_dir":"\([^"]*\)".*/\1/')/rangeio.h" include/
 
-test: test-rust test-c test-cpp test-java test-go test-outside
+test: test-rust test-c test-cpp test-java test-go test-beam test-outside
 
 test-rust:
-	$(CARGO) test --locked
+	$(CARGO) test --locked --features "$(FEATURES)"
 
-NATIVE_TESTS := test-c test-cpp test-java test-go test-outside
+# A part of test-rust.
+test-cloud:
+	$(CARGO) test --locked --features "$(FEATURES)" --test cloud
+
+NATIVE_TESTS := test-c test-cpp test-java test-go test-beam test-outside
 ifneq ($(PROFILE),debug)
 $(NATIVE_TESTS):
 	@$(MAKE) --no-print-directory $@ PROFILE=debug
@@ -100,6 +106,9 @@ test-cpp: stage
 test-java test-go: test-%: stage
 	$(MAKE) -C bindings/$* test PREFIX="$(STAGE)"
 
+test-beam: stage
+	for language in java go; do $(MAKE) -C bindings/$$language test-beam PREFIX="$(STAGE)" || exit; done
+
 test-outside: stage
 	tests/outside/examples "$(STAGE)"
 	tests/outside/cargo-install "$(abspath $(TARGET))"
@@ -108,7 +117,7 @@ endif
 lint: $(VENV)/ready
 	$(MAKE) stage PROFILE=debug
 	$(CARGO) fmt --check
-	$(CARGO) clippy --locked --all-targets -- -D warnings
+	$(CARGO) clippy --locked --all-targets --all-features -- -D warnings
 	$(CARGO) fmt --check --manifest-path benches/native/Cargo.toml
 	$(CARGO) fmt --check --manifest-path fuzz/Cargo.toml
 	$(CARGO) clippy --locked --manifest-path benches/native/Cargo.toml --target-dir "$(TARGET)" -- -D warnings

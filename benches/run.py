@@ -7,6 +7,7 @@ from pathlib import Path
 import language_sections
 import native_sections
 import refusal_section
+import store_section
 from report import replace_section
 from setting import Setting
 
@@ -16,8 +17,10 @@ SECTIONS: dict[str, Callable[[Setting], str]] = {
     "threads": native_sections.threads,
     "growth": native_sections.growth,
     "ranges": native_sections.ranges,
+    "s3": store_section.s3,
     "batches": language_sections.batches,
     "java": language_sections.java,
+    "beam": language_sections.beam,
     "go": language_sections.go,
     "json": language_sections.json,
     "refusals": refusal_section.refusals,

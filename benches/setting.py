@@ -53,6 +53,6 @@ class Setting:
     def worker(self, language: str) -> Worker:
         return Worker(self.programs / f"{language}-worker")
 
-    def native(self) -> Worker:
+    def native(self, environment: dict[str, str] | None = None) -> Worker:
         library = next(path for path in (self.prefix / "lib").glob("librangeio.*") if path.suffix in (".so", ".dylib"))
-        return Worker(self.programs / "release" / "rangeio-bench", library)
+        return Worker(self.programs / "release" / "rangeio-bench", library, environment=environment)

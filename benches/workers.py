@@ -6,6 +6,7 @@ A worker is a process that stays alive, so a JVM stays warm. It answers each lin
 """
 
 import json
+import os
 import statistics
 import subprocess
 from collections.abc import Sequence
@@ -27,8 +28,11 @@ class Timed(Protocol):
 
 
 class Worker:
-    def __init__(self, *command: str | Path) -> None:
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    def __init__(self, *command: str | Path, environment: dict[str, str] | None = None) -> None:
+        variables = os.environ | (environment or {})
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=variables
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -49,7 +53,7 @@ class Worker:
 class Job:
     worker: Worker
     reader: str
-    path: Path
+    path: Path | str
     columns: str | None = None
     threads: int = 1
     batch_rows: int | None = None

@@ -9,7 +9,7 @@
 // Inputs are copied or used only during the call. Text passed in is UTF-8 and ends in NUL.
 //
 // Threads. Handles may move between threads, and each type says what may run at once. There is no
-// thread-local state. Only a scan starts threads.
+// thread-local state. Only scans and requests to object stores start threads.
 
 #ifndef RANGEIO_H
 #define RANGEIO_H
@@ -583,7 +583,7 @@ rangeio_status rangeio_pieces_get(const rangeio_pieces *pieces,
 // Frees a list of pieces.
 void rangeio_pieces_free(rangeio_pieces *pieces);
 
-// A source of a file, a folder or a glob. It touches no file yet. `options` may be NULL.
+// A source of a file, a folder or a glob, local or as a URL. It touches no file yet. `options` may be NULL.
 rangeio_status rangeio_source_new(const char *location,
                                   const rangeio_options *options,
                                   rangeio_source **source,
@@ -598,9 +598,9 @@ rangeio_status rangeio_source_from_locations(const char *const *locations,
 
 // A source of files that the caller has listed, read in the order given. The list is copied.
 //
-// With a NULL `storage` the files are local. Otherwise its `release` is called exactly once: when the last
-// handle or stream that needs it is freed, or before this call returns if it fails. Only a struct with an
-// impossible `struct_size` is left untouched.
+// With a NULL `storage` the files are local or in object stores. Otherwise its `release` is called exactly once:
+// when the last handle or stream that needs it is freed, or before this call returns if it fails. Only a struct
+// with an impossible `struct_size` is left untouched.
 rangeio_status rangeio_source_from_files(const rangeio_file *files,
                                          size_t count,
                                          const rangeio_storage *storage,
@@ -613,6 +613,13 @@ rangeio_status rangeio_source_from_descriptor(const char *descriptor,
                                               const rangeio_storage *storage,
                                               rangeio_source **source,
                                               rangeio_error **error);
+
+// A new source like this one, with the object store options that `options` sets. Its other options are not used.
+// This gives credentials to a source that was opened from a descriptor.
+rangeio_status rangeio_source_with_store_options(const rangeio_source *source,
+                                                 const rangeio_options *options,
+                                                 rangeio_source **made,
+                                                 rangeio_error **error);
 
 // A source of one container file in memory. It has no descriptor.
 //

@@ -56,6 +56,11 @@ struct Details {
     out_of_memory: bool,
 }
 
+/// Private, so that an error from a caller's storage never passes for damage.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Carried(Error);
+
 /// Recursive data can be thousands of fields deep; the innermost ones locate the fault.
 const MAX_FIELDS_SHOWN: usize = 24;
 
@@ -126,6 +131,9 @@ impl Error {
     #[cold]
     pub(crate) fn io(error: &io::Error) -> Self {
         use io::ErrorKind::*;
+        if let Some(Carried(own)) = error.get_ref().and_then(|inner| inner.downcast_ref()) {
+            return own.clone();
+        }
         let kind = if error.kind() == NotFound { ErrorKind::NotFound } else { ErrorKind::Io };
         let mut made = Self::new(kind, error.to_string());
         made.0.retryable = matches!(
@@ -133,6 +141,18 @@ impl Error {
             TimedOut | Interrupted | WouldBlock | ConnectionReset | ConnectionAborted | ResourceBusy
         );
         made
+    }
+
+    /// An I/O error that [`Error::io`] turns back into this one.
+    #[cold]
+    pub(crate) fn into_io(self) -> io::Error {
+        io::Error::other(Carried(self))
+    }
+
+    #[cfg(feature = "cloud")]
+    pub(crate) fn retryable_if(mut self, may_pass: bool) -> Self {
+        self.0.retryable = may_pass;
+        self
     }
 
     #[cold]

@@ -41,6 +41,11 @@ pub use range::{Progress, UNBOUNDED};
 pub use source::{BlockList, Control, Damage, Reader, Record, RecordBlock, Records, Scan, ScanControl, Source};
 pub use storage::{FileInfo, Storage, StorageFile};
 
+/// The state behind these locks stays usable after a panic, which is reported as an error elsewhere.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rust.md")]
 struct ManualExample;

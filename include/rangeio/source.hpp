@@ -69,7 +69,7 @@ class Source {
     return make(rangeio_source_from_locations, texts.data(), texts.size(), options.get());
   }
 
-  // With no storage, the files are local.
+  // With no storage, the files are local or in object stores.
   static Source from_files(const std::vector<File> &files, const Options &options = {},
                            std::shared_ptr<Storage> storage = nullptr) {
     std::vector<rangeio_file> listed;
@@ -102,6 +102,9 @@ class Source {
   uint64_t estimated_size() const { return detail::get<uint64_t>(rangeio_source_estimated_size, get()); }
   std::optional<Range> range() const { return detail::next<Range>(rangeio_source_range, get()); }
   Source with_range(uint64_t start, uint64_t end) const { return make(rangeio_source_with_range, get(), start, end); }
+  Source with_store_options(const Options &options) const {
+    return make(rangeio_source_with_store_options, get(), options.get());
+  }
   Source pin_schema() const { return make(rangeio_source_pin_schema, get()); }
   std::string describe() const { return text(rangeio_source_describe); }
   std::string descriptor() const { return text(rangeio_source_descriptor); }

@@ -7,7 +7,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::varint;
 
 pub(super) const MAGIC: &[u8] = b"Obj\x01";
-const FIRST_READ: u64 = 8 << 10;
+pub(crate) const FIRST_HEADER_READ: u64 = 8 << 10;
 /// What keeping an entry costs beyond its bytes, so that millions of tiny ones meet the limit too.
 const ENTRY_OVERHEAD: u64 = 64;
 
@@ -65,7 +65,7 @@ impl Header {
 
     /// `ahead` says how far the caller will read on, so that a small file takes one read.
     pub(crate) fn read(window: &mut Window, max_bytes: usize, ahead: u64) -> Result<Self> {
-        window.load(0..MAGIC.len() as u64, ahead.max(FIRST_READ))?;
+        window.load(0..MAGIC.len() as u64, ahead.max(FIRST_HEADER_READ))?;
         check_magic(window.get(0..MAGIC.len() as u64))?;
         let mut input = Input { window, position: MAGIC.len() as u64, overhead: 0, max_bytes };
         let metadata = input.metadata()?;
@@ -141,7 +141,7 @@ impl Input<'_> {
             if range.end + self.overhead > self.max_bytes as u64 {
                 return Err(Error::limit("the header is too large", "max_header_bytes", self.max_bytes));
             }
-            self.window.load(0..range.end, range.end + FIRST_READ)?;
+            self.window.load(0..range.end, range.end + FIRST_HEADER_READ)?;
         }
         if range.end > self.window.length() {
             return Err(truncated());

@@ -9,6 +9,7 @@ mod window;
 pub use blocks::BlockInfo;
 pub(crate) use blocks::Blocks;
 pub(crate) use codec::{Codec, Inflater};
+pub(crate) use header::FIRST_HEADER_READ;
 pub use header::Header;
 pub(crate) use window::Window;
 

@@ -33,6 +33,10 @@ impl Window {
         self.held = 0..0;
     }
 
+    pub(crate) fn cancelled(&self) -> Arc<AtomicBool> {
+        self.cancelled.clone()
+    }
+
     pub(crate) fn detach(&mut self) -> Option<Box<dyn StorageFile>> {
         self.file.take()
     }

@@ -22,7 +22,8 @@ mod storage;
 mod text;
 mod value;
 
-use std::ffi::c_char;
+use std::ffi::{CString, c_char};
+use std::sync::LazyLock;
 
 /// The version of the binary interface that this header describes. It is also the number in the SONAME.
 pub const RANGEIO_ABI_VERSION: u32 = 1;
@@ -42,5 +43,10 @@ pub extern "C" fn rangeio_abi_version() -> u32 {
 /// What this build can read, as comma-separated words. The text is static.
 #[unsafe(no_mangle)]
 pub extern "C" fn rangeio_features() -> *const c_char {
-    c"deflate,snappy,zstandard,bzip2,xz".as_ptr()
+    static FEATURES: LazyLock<CString> = LazyLock::new(|| {
+        let optional = [("cloud", cfg!(feature = "cloud"))];
+        let built = optional.into_iter().filter_map(|(name, is_built)| is_built.then_some(name));
+        text::c_string(&["deflate,snappy,zstandard,bzip2,xz"].into_iter().chain(built).collect::<Vec<_>>().join(","))
+    });
+    FEATURES.as_ptr()
 }

@@ -60,7 +60,7 @@ impl SourceHandle {
                 size: file.size,
                 version: keep(file.version.as_deref()),
             });
-            Result::Ok((files.collect(), texts))
+            Result::<_>::Ok((files.collect(), texts))
         };
         Ok(&self.files.get_or_try_init(list)?.0)
     }

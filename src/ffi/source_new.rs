@@ -6,13 +6,13 @@ use std::mem::MaybeUninit;
 use super::call::{ErrorOut, array, produce};
 use super::error::Status;
 use super::options::{OptionsHandle, or_default};
-use super::source::{File, SourceHandle};
+use super::source::{File, SourceHandle, source_of};
 use super::storage::{Callbacks, Context, adopt};
 use super::text::Text;
 use crate::error::{Error, ErrorKind, Result};
 use crate::{FileInfo, Source};
 
-/// A source of a file, a folder or a glob. It touches no file yet. `options` may be NULL.
+/// A source of a file, a folder or a glob, local or as a URL. It touches no file yet. `options` may be NULL.
 #[unsafe(no_mangle)]
 pub extern "C" fn rangeio_source_new(
     location: Text<'_>,
@@ -44,9 +44,9 @@ pub unsafe extern "C" fn rangeio_source_from_locations(
 
 /// A source of files that the caller has listed, read in the order given. The list is copied.
 ///
-/// With a NULL `storage` the files are local. Otherwise its `release` is called exactly once: when the last
-/// handle or stream that needs it is freed, or before this call returns if it fails. Only a struct with an
-/// impossible `struct_size` is left untouched.
+/// With a NULL `storage` the files are local or in object stores. Otherwise its `release` is called exactly once:
+/// when the last handle or stream that needs it is freed, or before this call returns if it fails. Only a struct
+/// with an impossible `struct_size` is left untouched.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rangeio_source_from_files(
     files: *const File<'_>,
@@ -93,6 +93,18 @@ pub unsafe extern "C" fn rangeio_source_from_descriptor(
         };
         made.map(SourceHandle::new)
     })
+}
+
+/// A new source like this one, with the object store options that `options` sets. Its other options are not used.
+/// This gives credentials to a source that was opened from a descriptor.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_source_with_store_options(
+    source: Option<&SourceHandle>,
+    options: Option<&OptionsHandle>,
+    made: Option<&mut MaybeUninit<Box<SourceHandle>>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    produce(made, error, || Ok(SourceHandle::new(source_of(source)?.with_store_options(&or_default(options)))))
 }
 
 struct Lent {

@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use super::ahead::{ReadAhead, Wanted};
+use super::remote::Planned;
 use super::{Source, lock};
 use crate::decode::Decoder;
 use crate::error::Result;
@@ -106,8 +108,10 @@ impl Source {
         let options = self.options();
         let mut common: Option<(Schema, &str)> = None;
         let mut seen = HashSet::new();
-        for file in self.files()? {
-            let header = match self.header_of(file) {
+        let ahead = if options.merge_schemas { ReadAhead::new(self, Wanted::Headers, 1)? } else { None };
+        for (index, file) in self.files()?.iter().enumerate() {
+            ahead.iter().for_each(|ahead| ahead.advance((index, 0), file.size));
+            let header = match self.header_of(file, ahead.clone().map(|ahead| Planned { ahead, index })) {
                 Err(error) if self.passes_over(file, &error) => continue,
                 header => header?,
             };

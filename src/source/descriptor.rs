@@ -56,6 +56,8 @@ struct File {
 
 impl Source {
     /// The source as text that [`Source::from_descriptor`] opens, in any process, language or later release.
+    ///
+    /// It holds no credentials: see [`Source::with_store_options`].
     pub fn descriptor(&self) -> Result<String> {
         let matched = self.listing.matched.get();
         let has_pipe = matched.is_some_and(|matched| matched.files.iter().any(|file| file.size == UNKNOWN_SIZE));
@@ -71,7 +73,7 @@ impl Source {
             named: matched.is_some_and(|matched| matched.named),
             range: self.range.as_ref().map(|range| [range.start, range.end]),
             resume: self.resume,
-            options: self.context.options.given().clone(),
+            options: self.context.options.storable(),
             pinned_schema: self.pinned.as_ref().and_then(|catalog| catalog.full()).map(|schema| schema.to_json()),
         };
         serde_json::to_string(&descriptor).map_err(|error| Error::argument(format!("cannot describe {self}: {error}")))

@@ -4,8 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use super::ahead::ReadAhead;
 use super::filler::Filler;
 use super::open::check_unchanged;
+use super::remote::Planned;
 use super::stage::{FIRST_READ, Obstacle, OpenFile, Stage};
 use super::{Damage, Resume, Source};
 use crate::container::Codec;
@@ -61,10 +63,20 @@ enum State {
     Unreadable(Option<Error>),
 }
 
+/// How a feed takes part in what is fetched ahead from object stores.
+pub(super) enum Ahead {
+    /// It is the only feed, and its progress moves the requests on.
+    Leads(Arc<ReadAhead>),
+    Shares(Arc<ReadAhead>),
+}
+
 pub(super) struct Feed {
     source: Source,
     cancelled: Arc<AtomicBool>,
+    ahead: Option<Ahead>,
     stage: Stage,
+    /// The file's index in the source.
+    index: Option<usize>,
     file: FileInfo,
     state: State,
     /// Records to step over in the first block.
@@ -76,20 +88,31 @@ pub(super) struct Feed {
 }
 
 impl Feed {
-    pub(super) fn new(source: Source, budget: &Budget, cancelled: Arc<AtomicBool>) -> Self {
+    pub(super) fn new(source: Source, budget: &Budget, cancelled: Arc<AtomicBool>, ahead: Option<Ahead>) -> Self {
         let stage = Stage::new(budget, cancelled.clone());
         let file = FileInfo::new("", 0);
-        Self { source, cancelled, stage, file, state: State::Closed, skip: 0, peeked_past: Vec::new(), growth: 1.0 }
+        Self {
+            source,
+            cancelled,
+            ahead,
+            stage,
+            index: None,
+            file,
+            state: State::Closed,
+            skip: 0,
+            peeked_past: Vec::new(),
+            growth: 1.0,
+        }
     }
 
-    /// Goes to the first block of `range` in `file`. Nothing is decoded.
-    pub(super) fn begin(&mut self, file: &FileInfo, range: Range<u64>, start: Start) -> Result<()> {
+    /// Goes to the first block of `range` in the source's file `index`. Nothing is decoded.
+    pub(super) fn begin(&mut self, index: usize, range: Range<u64>, start: Start) -> Result<()> {
         self.skip = 0;
         self.stage.seek(range.end);
-        if !(matches!(self.state, State::Open(_)) && self.file == *file && !self.stage.window.is_stream()) {
+        if !(matches!(self.state, State::Open(_)) && self.index == Some(index) && !self.stage.window.is_stream()) {
             self.close();
-            self.file = file.clone();
-            self.state = self.open(&range).map_err(|error| error.in_file(&file.path))?;
+            (self.index, self.file) = (Some(index), self.source.files()?[index].clone());
+            self.state = self.open(index, &range).map_err(|error| error.in_file(&self.file.path))?;
         }
         let State::Open(open) = &self.state else { return Ok(()) };
         let first = match start {
@@ -100,13 +123,19 @@ impl Feed {
             Start::Search => self.stage.blocks(open).first_in(range.clone()),
             Start::Guess => self.stage.blocks(open).guess(range.clone()),
         };
-        self.stage.seek(first.map_err(|error| error.in_file(&file.path))?.unwrap_or(range.end));
+        self.stage.seek(first.map_err(|error| error.in_file(&self.file.path))?.unwrap_or(range.end));
         Ok(())
     }
 
-    fn open(&mut self, range: &Range<u64>) -> Result<State> {
+    fn open(&mut self, index: usize, range: &Range<u64>) -> Result<State> {
+        let planned = (self.ahead.as_ref())
+            .map(|(Ahead::Leads(ahead) | Ahead::Shares(ahead))| Planned { ahead: ahead.clone(), index });
+        if let Some(Ahead::Leads(ahead)) = &self.ahead {
+            ahead.advance((index, range.start), range.end);
+            self.stage.leads = planned.clone();
+        }
         let wanted = range.end.min(FIRST_READ).min(self.source.options().max_memory_bytes as u64 / 16);
-        match self.source.open(&self.file, &mut self.stage.window, if range.start == 0 { wanted } else { 0 }) {
+        match self.source.open(&self.file, planned, &mut self.stage.window, if range.start == 0 { wanted } else { 0 }) {
             Ok(header) => {
                 let codec = Codec::from_name(header.codec())?;
                 Ok(State::Open(OpenFile { codec, decoder: self.source.catalog().decoder(header.schema())?, header }))
@@ -122,6 +151,12 @@ impl Feed {
     pub(super) fn close(&mut self) {
         self.state = State::Closed;
         self.stage.window.detach();
+    }
+
+    /// Closes the feed for good, and ends its requests.
+    pub(super) fn finish(&mut self) {
+        self.close();
+        (self.ahead, self.stage.leads) = (None, None);
     }
 
     /// Reads later files as `source` does.

@@ -13,14 +13,14 @@ use crate::error::{Error, Result};
 impl Source {
     /// The header of the source's one file.
     pub fn header(&self) -> Result<Header> {
-        self.header_of(self.only_file("a header")?)
+        self.header_of(self.only_file("a header")?, None)
     }
 
     /// The blocks that the source owns in its one file. Their payloads are not read.
     pub fn blocks(&self) -> Result<BlockList> {
         let file = self.only_file("a list of blocks")?;
         let (mut window, range) = (self.window(), self.extent(0, file));
-        let opened = self.open(file, &mut window, 0).and_then(|header| match self.resume {
+        let opened = self.open(file, None, &mut window, 0).and_then(|header| match self.resume {
             Some(resume) => Ok((resume.offset, header)),
             None => {
                 Ok((blocks(&mut window, &header, self.options()).first_in(range.clone())?.unwrap_or(range.end), header))

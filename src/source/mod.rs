@@ -1,5 +1,6 @@
 //! Sources, and the readers and scans that turn them into records.
 
+mod ahead;
 mod catalog;
 mod control;
 mod create;
@@ -7,12 +8,14 @@ mod damage;
 mod descriptor;
 mod feed;
 mod filler;
+mod headers;
 mod inspect;
 mod open;
 mod pool;
 mod queue;
 mod reader;
 mod record;
+mod remote;
 mod scan;
 mod stage;
 
@@ -33,6 +36,7 @@ pub use scan::{Scan, ScanControl};
 use self::catalog::Catalog;
 use self::create::Context;
 use crate::error::{Error, Result};
+use crate::lock;
 use crate::options::Values;
 use crate::range::{self, UNBOUNDED};
 use crate::storage::{FileInfo, UNKNOWN_SIZE, match_location};
@@ -103,7 +107,7 @@ impl Source {
             let mut all = Matched { files: Vec::new(), named: false };
             for location in &self.listing.locations {
                 let directory = self.context.directory().ok_or_else(|| Error::internal("no directory to match in"))?;
-                let matches = match_location(directory, location, self.options().empty_match)?;
+                let matches = match_location(directory, &self.context.stores, location, self.options().empty_match)?;
                 all.named = matches.literal && self.listing.locations.len() == 1;
                 all.files.extend(matches.files);
             }
@@ -178,7 +182,7 @@ impl Source {
         let Matched { files, named } = self.matched()?;
         if let ([file @ FileInfo { size: 0, .. }], true) = (&files[..], named) {
             // It would have no piece to fail, as reading it whole does.
-            self.header_of(file)?;
+            self.header_of(file, None)?;
         }
         let mut pieces = Vec::new();
         for (index, file) in files.iter().enumerate() {
@@ -233,9 +237,4 @@ impl fmt::Debug for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Source({self})")
     }
-}
-
-/// The state behind these locks stays usable after a panic, which is reported as an error elsewhere.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

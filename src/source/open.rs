@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Source, lock};
+use super::remote::{Planned, RemoteFile};
+use super::{Source, headers, lock};
 use crate::container::{Blocks, Header, Window};
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::Budget;
@@ -14,7 +15,19 @@ pub(super) type ParkedStream = (Header, Option<Box<dyn StorageFile>>);
 
 impl Source {
     /// Attaches `file` to `window` and reads its header. The caller will read on to `ahead`.
-    pub(super) fn open(&self, file: &FileInfo, window: &mut Window, ahead: u64) -> Result<Header> {
+    pub(super) fn open(
+        &self,
+        file: &FileInfo,
+        planned: Option<Planned>,
+        window: &mut Window,
+        ahead: u64,
+    ) -> Result<Header> {
+        if self.context.is_remote(file) {
+            let (object, options, cancelled) = (self.context.stores.object(file)?, self.options(), window.cancelled());
+            window.attach(Box::new(RemoteFile::new(object.clone(), file.size, planned, cancelled.clone())), file.size);
+            let fetch = || Header::read(window, options.max_header_bytes, 0);
+            return headers::get_or_fetch(&object, options, &cancelled, fetch);
+        }
         if file.size == UNKNOWN_SIZE
             && let Some((header, stream)) = lock(&self.context.streams).get_mut(&file.path)
         {
@@ -30,12 +43,12 @@ impl Source {
         Window::new(&Budget::new(self.options().max_memory_bytes), Arc::default())
     }
 
-    pub(super) fn header_of(&self, file: &FileInfo) -> Result<Header> {
+    pub(super) fn header_of(&self, file: &FileInfo, planned: Option<Planned>) -> Result<Header> {
         if let Some((header, _)) = lock(&self.context.streams).get(&file.path) {
             return Ok(header.clone());
         }
         let mut window = self.window();
-        let header = self.open(file, &mut window, 0).map_err(|error| error.in_file(&file.path))?;
+        let header = self.open(file, planned, &mut window, 0).map_err(|error| error.in_file(&file.path))?;
         if file.size == UNKNOWN_SIZE {
             lock(&self.context.streams).insert(file.path.clone(), (header.clone(), window.detach()));
         }

@@ -9,7 +9,8 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use super::feed::{Delivery, Feed, Start};
+use super::ahead::ReadAhead;
+use super::feed::{Ahead, Delivery, Feed, Start};
 use super::queue::{Event, Piece, Queue, Task, Turn};
 use super::{Source, lock};
 use crate::decode::Output;
@@ -26,6 +27,7 @@ struct Shared<O: Output> {
     source: Source,
     make_output: MakeOutput<O>,
     budget: Budget,
+    ahead: Option<Arc<ReadAhead>>,
     queue: Mutex<Queue<O::Batch>>,
     produced: Signal,
     consumed: Signal,
@@ -77,13 +79,15 @@ impl<O: Output<Batch: Send> + 'static> Pool<O> {
         threads: usize,
         make_output: &MakeOutput<O>,
         cancelled: &Arc<AtomicBool>,
+        ahead: &Option<Arc<ReadAhead>>,
     ) -> Self {
         let memory = (source.options().max_memory_bytes / 2).min(threads.saturating_mul(MEMORY_PER_THREAD));
         let shared = Arc::new(Shared {
             source: source.clone(),
             make_output: make_output.clone(),
             budget: Budget::new(memory),
-            queue: Mutex::new(Queue::new(source, first, threads)),
+            ahead: ahead.clone(),
+            queue: Mutex::new(Queue::new(source, first, threads, ahead.clone())),
             produced: Signal::default(),
             consumed: Signal::default(),
             stopping: Arc::default(),
@@ -138,7 +142,7 @@ impl<O: Output> Drop for Pool<O> {
 
 impl<O: Output> Shared<O> {
     fn worker(&self, stop: &Arc<AtomicBool>) -> Worker<O> {
-        let feed = Feed::new(self.source.clone(), &self.budget, stop.clone());
+        let feed = Feed::new(self.source.clone(), &self.budget, stop.clone(), self.ahead.clone().map(Ahead::Shares));
         Worker { feed, output: (self.make_output)(&self.budget), held: None }
     }
 
@@ -160,7 +164,7 @@ impl<O: Output> Shared<O> {
     /// Adds the task's next event to the queue.
     fn step(&self, worker: &mut Worker<O>, task: Task) -> MutexGuard<'_, Queue<O::Batch>> {
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            worker.advance(&self.source, &task).unwrap_or_else(|error| {
+            worker.advance(&task).unwrap_or_else(|error| {
                 // The scan may pass over this piece, and nothing of it may reach the next one's batch.
                 worker.output = (self.make_output)(&self.budget);
                 Event::Failed(error)
@@ -185,12 +189,12 @@ impl<O: Output> Shared<O> {
 }
 
 impl<O: Output> Worker<O> {
-    fn advance(&mut self, source: &Source, task: &Task) -> Result<Event<O::Batch>> {
+    fn advance(&mut self, task: &Task) -> Result<Event<O::Batch>> {
         let Piece { file, ref range, start, file_end } = task.piece;
         if task.began.is_none() {
             // A file's first piece says where the next one must begin, even if it owns no block itself.
             let searched = range.start..if matches!(start, Start::Guess) { range.end } else { file_end };
-            self.feed.begin(&source.files()?[file], searched, start)?;
+            self.feed.begin(file, searched, start)?;
             return Ok(Event::Began(self.feed.position()));
         }
         match self.feed.next(&mut self.output, range.end)? {

@@ -5,7 +5,9 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::Arc;
 
+use super::ahead::ReadAhead;
 use super::feed::{Delivery, Start};
 use super::stage::GROUP_BLOCKS;
 use super::{Resume, Source};
@@ -79,6 +81,7 @@ pub(super) struct Queue<B> {
     piece_bytes: u64,
     waiting_bytes: usize,
     threads: usize,
+    ahead: Option<Arc<ReadAhead>>,
 }
 
 /// The rest of file `index` of a source that is matched, as one piece.
@@ -96,7 +99,7 @@ pub(super) fn first_piece_bytes(source: &Source) -> u64 {
 }
 
 impl<B> Queue<B> {
-    pub(super) fn new(source: &Source, first: Piece, threads: usize) -> Self {
+    pub(super) fn new(source: &Source, first: Piece, threads: usize, ahead: Option<Arc<ReadAhead>>) -> Self {
         Self {
             source: source.clone(),
             pieces: VecDeque::new(),
@@ -105,6 +108,7 @@ impl<B> Queue<B> {
             piece_bytes: first_piece_bytes(source),
             waiting_bytes: 0,
             threads,
+            ahead,
         }
     }
 
@@ -134,13 +138,20 @@ impl<B> Queue<B> {
         if held.is_some() {
             return held.take_if(|task| has_room || self.awaits(task)).map_or(Turn::Wait, Turn::Work);
         }
-        let may_start =
-            self.pieces.is_empty() || (has_room && self.pieces.len() < self.threads * PIECES_AHEAD_PER_THREAD);
+        let may_start = self.pieces.is_empty()
+            || (has_room && self.pieces.len() < self.threads * PIECES_AHEAD_PER_THREAD && self.is_next_requested());
         match self.unplanned.take_if(|_| may_start) {
             Some(rest) => Turn::Work(self.cut_from(rest)),
             None if self.unplanned.is_some() => Turn::Wait,
             None => Turn::Finished,
         }
+    }
+
+    /// A piece beyond what is fetched ahead would make small requests of its own, for bytes that come again later.
+    fn is_next_requested(&self) -> bool {
+        let (Some(ahead), Some(next)) = (&self.ahead, &self.unplanned) else { return true };
+        // Its last block runs into the piece after it.
+        ahead.covers((next.file, next.range.start.saturating_add(2 * self.piece_bytes).min(next.file_end)))
     }
 
     /// A batch for each thread, and more where large blocks make the pieces large.
@@ -203,6 +214,7 @@ impl<B> Queue<B> {
         if let Some(block_bytes) = bytes.checked_div(task.blocks) {
             let aimed = (0.8 * bytes as f64 / task.batches) as u64;
             let aimed = aimed.clamp(first_piece_bytes(&self.source), MAX_PIECE_BYTES);
+            let aimed = aimed.min(self.ahead.as_ref().map_or(u64::MAX, |ahead| ahead.request_bytes()));
             let group_bytes = block_bytes.max(1) * GROUP_BLOCKS as u64;
             self.piece_bytes = if aimed > group_bytes { aimed - aimed % group_bytes } else { aimed.max(block_bytes) };
         }

@@ -4,14 +4,15 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use arrow_array::RecordBatch;
 
-use super::feed::{Delivery, Feed, Part, Start};
+use super::ahead::{ReadAhead, Wanted};
+use super::feed::{Ahead, Delivery, Feed, Part, Start};
 use super::record::RecordState;
 use super::{Control, Source};
 use crate::decode::{ArrowOutput, Output};
 use crate::error::{Error, Result};
 use crate::memory::Budget;
 
-/// Reads a source from front to back. It starts no thread.
+/// Reads a source from front to back. It starts no thread, except those that all requests to object stores share.
 ///
 /// A reader gives Arrow batches or records, whichever is asked for first. After an error it gives only that
 /// error. Its [`Control`] splits or cancels it from other threads.
@@ -57,7 +58,9 @@ impl Source {
     /// A reader of the source. This matches the files, and opens none.
     pub fn reader(&self) -> Result<Reader> {
         let (control, budget) = (Control::new(self)?, Budget::new(self.options().max_memory_bytes));
-        let feed = Feed::new(self.clone(), &budget, control.shared.cancelled.clone());
+        let ahead = ReadAhead::new(self, Wanted::Records, 1)?;
+        ahead.iter().try_for_each(|ahead| ahead.draw_on(&budget))?;
+        let feed = Feed::new(self.clone(), &budget, control.shared.cancelled.clone(), ahead.map(Ahead::Leads));
         Ok(Reader { claimer: Claimer { control, feed, state: State::Before }, budget, mode: Mode::Undecided })
     }
 }
@@ -142,8 +145,8 @@ impl Claimer {
             _ => work(self, &mut state),
         };
         self.state = result.as_ref().map_or_else(|error| State::Failed(error.clone()), |_| state);
-        if result.is_err() {
-            self.feed.close();
+        if matches!(self.state, State::Failed(_) | State::Done) {
+            self.feed.finish();
         }
         result
     }
@@ -169,8 +172,10 @@ impl Claimer {
         let ledger = self.control.ledger();
         let (source, index, range) = (ledger.source.clone(), ledger.file, ledger.tracker.range());
         drop(ledger);
-        let Some(file) = source.files()?.get(index) else { return Ok(State::Done) };
-        self.feed.begin(file, range, source.resume.filter(|_| index == 0).map_or(Start::Search, Start::Exact))?;
+        if index >= source.files()?.len() {
+            return Ok(State::Done);
+        }
+        self.feed.begin(index, range, source.resume.filter(|_| index == 0).map_or(Start::Search, Start::Exact))?;
         Ok(State::Reading)
     }
 

@@ -5,13 +5,15 @@ use std::sync::{Arc, Mutex};
 
 use arrow_array::RecordBatch;
 
-use super::feed::{Delivery, Feed, Start};
+use super::ahead::{ReadAhead, Wanted};
+use super::feed::{Ahead, Delivery, Feed, Start};
 use super::pool::{MakeOutput, Pool};
 use super::queue::{Event, Piece, first_piece_bytes, rest_of_file};
 use super::{Damage, Resume, Source, lock};
 use crate::decode::{ArrowOutput, CheckOutput, JsonLines, JsonStyle, Output};
 use crate::error::{Error, Result};
 use crate::memory::Budget;
+use crate::range::UNBOUNDED;
 use crate::storage::UNKNOWN_SIZE;
 
 /// More would only cost memory.
@@ -66,6 +68,7 @@ impl<B: Send + 'static> Scan<B> {
         let control = ScanControl::default();
         let driver = Driver {
             resume: source.resume,
+            ahead: ReadAhead::new(&source, Wanted::Records, threads)?,
             source,
             make_output,
             tally: control.0.clone(),
@@ -131,6 +134,7 @@ struct Driver<O: Output> {
     make_output: MakeOutput<O>,
     tally: Arc<Tally>,
     threads: usize,
+    ahead: Option<Arc<ReadAhead>>,
     /// All before this place has been handed over, so a new engine can start from it.
     file: usize,
     resume: Option<Resume>,
@@ -158,7 +162,7 @@ impl<O: Output<Batch: Send> + Send + 'static> Drive<O::Batch> for Driver<O> {
                         true => (piece.file + 1, None),
                         false => (piece.file, Some(Resume { offset, skip: 0 })),
                     };
-                    self.leave_piece();
+                    self.leave_piece(&piece);
                 }
                 Event::Failed(error) if error.is_out_of_memory() && self.threads > 1 => {
                     (self.threads, self.engine) = (self.threads / 2, None);
@@ -176,13 +180,13 @@ impl<O: Output<Batch: Send> + Send + 'static> Driver<O> {
             return Err(Error::cancelled());
         }
         let Some(rest) = rest_of_file(&self.source, self.file, self.resume) else { return Ok(None) };
-        let engine = self.engine.take().unwrap_or_else(|| self.start(rest.clone()));
+        let engine = self.engine.take().map_or_else(|| self.start(rest.clone()), Ok)?;
         let (feed, output, open) = match self.engine.insert(engine) {
             Engine::Threads(pool) => return pool.next().map(Some),
             Engine::Inline(feed, output, open) => (feed, output, open),
         };
         if open.is_none() {
-            feed.begin(&self.source.files()?[rest.file], rest.range.clone(), rest.start)?;
+            feed.begin(rest.file, rest.range.clone(), rest.start)?;
         }
         let piece = open.get_or_insert(rest).clone();
         let event = match feed.next(output, piece.file_end)? {
@@ -194,17 +198,25 @@ impl<O: Output<Batch: Send> + Send + 'static> Driver<O> {
         Ok(Some((piece, event)))
     }
 
-    fn start(&self, first: Piece) -> Engine<O> {
+    fn start(&self, first: Piece) -> Result<Engine<O>> {
         if self.threads > 1 {
-            let Self { source, threads, make_output, tally, .. } = self;
-            return Engine::Threads(Pool::start(source, first, *threads, make_output, &tally.cancelled));
+            let Self { source, threads, make_output, tally, ahead, .. } = self;
+            return Ok(Engine::Threads(Pool::start(source, first, *threads, make_output, &tally.cancelled, ahead)));
         }
         let budget = Budget::new(self.source.options().max_memory_bytes);
-        let feed = Feed::new(self.source.clone(), &budget, self.tally.cancelled.clone());
-        Engine::Inline(Box::new(feed), (self.make_output)(&budget), None)
+        self.ahead.iter().try_for_each(|ahead| ahead.draw_on(&budget))?;
+        let ahead = self.ahead.clone().map(Ahead::Leads);
+        let feed = Feed::new(self.source.clone(), &budget, self.tally.cancelled.clone(), ahead);
+        Ok(Engine::Inline(Box::new(feed), (self.make_output)(&budget), None))
     }
 
-    fn leave_piece(&mut self) {
+    fn leave_piece(&mut self, piece: &Piece) {
+        if let Some(ahead) = &self.ahead {
+            match piece.range.end == piece.file_end {
+                true => ahead.advance((piece.file + 1, 0), UNBOUNDED),
+                false => ahead.advance((piece.file, piece.range.end), piece.file_end),
+            }
+        }
         match &mut self.engine {
             Some(Engine::Threads(pool)) => pool.leave_piece(),
             Some(Engine::Inline(_, _, open)) => *open = None,
@@ -216,7 +228,7 @@ impl<O: Output<Batch: Send> + Send + 'static> Driver<O> {
         let (Start::Guess, Some(Resume { offset: expected, .. })) = (piece.start, self.resume) else { return };
         if expected >= piece.range.end && piece.range.end < piece.file_end {
             // The piece lies inside a block. Whatever it found is not its own.
-            self.leave_piece();
+            self.leave_piece(piece);
         } else if guessed != expected {
             self.engine = None;
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::open::blocks;
+use super::remote::Planned;
 use crate::container::{Blocks, Codec, Header, Inflater, Window};
 use crate::decode::{Decoder, LANES, Run, Sliced, Slicer};
 use crate::error::{Error, Result};
@@ -53,6 +54,8 @@ pub(super) struct Stage {
     pub(super) next: u64,
     pub(super) obstacle: Option<Obstacle>,
     read_size: u64,
+    /// What is fetched ahead follows this stage, if no other reads from it.
+    pub(super) leads: Option<Planned>,
 }
 
 impl Stage {
@@ -66,6 +69,7 @@ impl Stage {
             next: 0,
             obstacle: None,
             read_size: FIRST_READ,
+            leads: None,
         }
     }
 
@@ -118,6 +122,9 @@ impl Stage {
     pub(super) fn fill(&mut self, file: &OpenFile, end: u64) {
         if !self.staged.is_empty() || self.obstacle.is_some() {
             return;
+        }
+        if let Some(Planned { ahead, index }) = &self.leads {
+            ahead.advance((*index, self.next), end);
         }
         self.is_stored = file.codec == Codec::Null;
         self.inflated.clear();

@@ -1,19 +1,17 @@
-//! Turns a file, folder or glob into a sorted list of local files.
+//! Turns a file, folder or glob into a sorted list of files.
 
 use std::cell::Cell;
-use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use globset::GlobBuilder;
 use walkdir::WalkDir;
 
-use super::FileInfo;
 use super::local::describe;
+use super::pattern::{Found, GLOB_SIGNS, Pattern};
+use super::{Address, FileInfo, Service, Stores};
 use crate::error::{Error, ErrorKind, Result};
 use crate::options::EmptyMatch;
 
-const GLOB_SIGNS: [char; 4] = ['*', '?', '[', '{'];
 /// As in Beam, `[` does not count: it is common in plain names.
 const WILDCARDS: [char; 4] = ['*', '?', '{', '}'];
 
@@ -23,19 +21,27 @@ pub(crate) struct Matches {
     pub(crate) literal: bool,
 }
 
-pub(crate) fn match_location(directory: &Path, location: &str, empty_match: EmptyMatch) -> Result<Matches> {
-    let path = local_path(location)?;
-    let (mut files, absence) = match directory.join(path).metadata() {
-        Ok(metadata) if metadata.is_dir() => (list_folder(directory, path)?, "the folder holds no data files"),
-        Ok(metadata) => return Ok(Matches { files: vec![describe(path.to_owned(), &metadata)], literal: true }),
-        Err(_) if path.contains(GLOB_SIGNS) => list_glob(directory, path)?,
-        Err(error) if is_absent(&error) => (Vec::new(), "no such file or folder"),
-        Err(error) => return Err(Error::io(&error).in_file(location)),
+pub(crate) fn match_location(
+    directory: &Path,
+    stores: &Stores,
+    location: &str,
+    empty_match: EmptyMatch,
+) -> Result<Matches> {
+    let found = match Address::parse(location) {
+        Some(_) => stores.find(location),
+        None => find_local(directory, local_path(location)?),
+    };
+    let (mut files, absence) = match found.map_err(|error| error.in_file(location))? {
+        Found::File(file) => return Ok(Matches { files: vec![file], literal: true }),
+        Found::Files(files, absence) => (files, absence),
     };
     let may_be_empty = match empty_match {
         EmptyMatch::Disallow => false,
         EmptyMatch::Allow => true,
-        EmptyMatch::AllowIfWildcard => path.contains(WILDCARDS),
+        EmptyMatch::AllowIfWildcard => {
+            let is_web = Address::parse(location).is_some_and(|address| address.service == Service::Web);
+            location.contains(WILDCARDS) && !(is_web && location.contains('?'))
+        }
     };
     if files.is_empty() && !may_be_empty {
         let cause = format!("not found: {absence} (empty_match=allow reads this as no records)");
@@ -52,7 +58,7 @@ fn local_path(location: &str) -> Result<&str> {
     match location.split_once("://") {
         // Only the scheme is shown: the rest of a URL may hold a secret.
         Some((scheme, _)) if !scheme.contains('/') => {
-            Err(Error::new(ErrorKind::Unsupported, format!("unsupported address: {scheme}:// is not a local file")))
+            Err(Error::new(ErrorKind::Unsupported, format!("unsupported address: rangeio reads no {scheme}:// URLs")))
         }
         _ if location.is_empty() => Err(Error::argument("the location is empty")),
         _ => Ok(location),
@@ -63,36 +69,26 @@ fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
-fn list_folder(directory: &Path, folder: &str) -> Result<Vec<FileInfo>> {
-    let is_data = |name: &OsStr| !matches!(name.as_encoded_bytes().first(), Some(b'.' | b'_'));
-    walk(directory, folder, |below, _| below.iter().all(is_data))
+fn find_local(directory: &Path, path: &str) -> Result<Found> {
+    match directory.join(path).metadata() {
+        Ok(metadata) if metadata.is_dir() => {
+            walk(directory, path, |below, _| Pattern::Folder.matches(below)).map(Found::in_folder)
+        }
+        Ok(metadata) => Ok(Found::File(describe(path.to_owned(), &metadata))),
+        Err(_) if path.contains(GLOB_SIGNS) => list_glob(directory, path),
+        Err(error) if is_absent(&error) => Ok(Found::NOTHING),
+        Err(error) => Err(Error::io(&error)),
+    }
 }
 
-/// The files, and what to say if there are none.
-fn list_glob(directory: &Path, glob: &str) -> Result<(Vec<FileInfo>, &'static str)> {
-    let first_sign = glob.find(GLOB_SIGNS).unwrap_or(0);
-    let (folder, pattern) = glob.split_at(glob[..first_sign].rfind('/').map_or(0, |slash| slash + 1));
-    let compile = |pattern: &str| GlobBuilder::new(pattern).literal_separator(true).build();
-    let whole = compile(pattern).map_err(|error| Error::argument(format!("invalid glob: {error}")).in_file(glob))?;
-    let whole = whole.compile_matcher();
-    // A folder is entered only if the leading components allow a match below it.
-    let leading: Vec<_> = pattern
-        .split('/')
-        .map_while(|component| compile(component).ok().filter(|_| !component.contains("**")))
-        .map(|component| component.compile_matcher())
-        .collect();
-    let max_depth = if pattern.contains("**") { usize::MAX } else { pattern.split('/').count() };
+fn list_glob(directory: &Path, glob: &str) -> Result<Found> {
+    let (folder, pattern) = Pattern::of_glob(glob)?;
     let matches_folder = Cell::new(false);
     let files = walk(directory, folder, |below, is_folder| {
-        if is_folder {
-            matches_folder.set(matches_folder.get() || whole.is_match(below));
-            below.iter().count() < max_depth && below.iter().zip(&leading).all(|(name, glob)| glob.is_match(name))
-        } else {
-            whole.is_match(below)
-        }
+        matches_folder.set(matches_folder.get() || (is_folder && pattern.matches(below)));
+        if is_folder { pattern.enters(below) } else { pattern.matches(below) }
     })?;
-    let only_folders = "no file matches, only folders; end the glob in /*.avro for the files in them";
-    Ok((files, if matches_folder.get() { only_folders } else { "no file matches" }))
+    Ok(Found::by_glob(files, matches_folder.get()))
 }
 
 /// Lists the files under `folder` that `wanted(path below it, is a folder)` accepts.

@@ -1,12 +1,19 @@
 //! Bytes by range, from wherever files are kept.
 
+mod address;
+#[cfg_attr(not(feature = "cloud"), path = "no_cloud.rs")]
+mod cloud;
 mod local;
 mod matching;
 mod memory;
+mod pattern;
 mod stream;
 
 use std::io;
 
+pub(crate) use address::Address;
+use address::Service;
+pub(crate) use cloud::{Download, Object, Stores};
 pub(crate) use local::LocalStorage;
 pub(crate) use matching::match_location;
 pub(crate) use memory::MemoryStorage;
@@ -39,7 +46,7 @@ pub(crate) const UNKNOWN_SIZE: u64 = crate::range::UNBOUNDED;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FileInfo {
-    /// The path, or the name in the caller's storage.
+    /// The path, the URL, or the name in the caller's storage.
     pub path: String,
     /// The length in bytes.
     pub size: u64,

@@ -13,7 +13,8 @@ use crate::failure::Failure;
 pub(crate) struct Flags(Vec<(&'static str, String)>);
 
 fn flag(option: &OptionInfo) -> Arg {
-    let flag = Arg::new(option.key).long(option.key.replace('_', "-")).help_heading("Reading").help(option.help);
+    let flag = Arg::new(option.key).long(option.key.replace('_', "-")).help_heading(option.topic).help(option.help);
+    let flag = flag.hide_short_help(option.topic != "Reading");
     match (option.key, option.value) {
         ("schema", _) => flag.value_name("FILE"),
         (_, "true|false") => {
@@ -95,7 +96,7 @@ fn read_schema(path: &str) -> Result<String, Failure> {
 /// Files to read, or a range of one.
 #[derive(Args)]
 pub(crate) struct Input {
-    /// Files, folders or globs; - for standard input
+    /// Files, folders, globs or URLs; - for standard input
     #[arg(required = true, value_name = "SOURCE")]
     pub(crate) locations: Vec<PathBuf>,
     #[command(flatten)]

@@ -27,7 +27,7 @@ pub(super) fn next_batch(
     schema: Option<&mut MaybeUninit<ArrowSchema>>,
 ) -> Result<Option<ArrowArray>> {
     // A schema that cannot be exported must fail before records are taken.
-    let exported = schema.map(|slot| Result::Ok((slot, export_schema(&*batches.schema()?)?))).transpose()?;
+    let exported = schema.map(|slot| Result::<_>::Ok((slot, export_schema(&*batches.schema()?)?))).transpose()?;
     let batch = batches.next()?.map(ArrowArray::of_batch).transpose()?;
     if let (Some((slot, schema)), Some(_)) = (exported, &batch) {
         slot.write(schema);

@@ -1,6 +1,13 @@
 //! Options: string pairs, defined once for every language and the command line.
 
+mod access;
+
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+pub(crate) use access::Access;
+#[cfg(feature = "cloud")]
+pub(crate) use access::{ENDPOINT_FORM, is_endpoint};
 
 use crate::error::{Error, Result};
 
@@ -15,6 +22,7 @@ use crate::error::{Error, Result};
 pub struct Options {
     given: BTreeMap<String, String>,
     values: Values,
+    access: Access,
 }
 
 /// The description of one option, for programs that offer them all.
@@ -27,6 +35,8 @@ pub struct OptionInfo {
     pub value: &'static str,
     /// What it does, and its default.
     pub help: &'static str,
+    /// A heading to list it under.
+    pub topic: &'static str,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +66,7 @@ macro_rules! options {
                 match key {
                     $(stringify!($key) => self.$key = $parse(value).ok_or_else(|| refusal(describe($value)))?,)*
                     _ => {
-                        let keys = [$(stringify!($key)),*].join(", ");
+                        let keys = Options::all().iter().map(|option| option.key).collect::<Vec<_>>().join(", ");
                         return Err(Error::argument(format!("unknown option {key:?}; the options are {keys}")));
                     }
                 }
@@ -64,7 +74,8 @@ macro_rules! options {
             }
         }
 
-        const ALL: &[OptionInfo] = &[$(OptionInfo { key: stringify!($key), value: $value, help: $help },)*];
+        const READING: &[OptionInfo] =
+            &[$(OptionInfo { key: stringify!($key), value: $value, help: $help, topic: "Reading" },)*];
     };
 }
 
@@ -167,11 +178,16 @@ impl Options {
 
     /// Describes every option.
     pub fn all() -> &'static [OptionInfo] {
-        ALL
+        static ALL: LazyLock<Vec<OptionInfo>> =
+            LazyLock::new(|| READING.iter().copied().chain(access::described()).collect());
+        &ALL
     }
 
     /// Sets one option. An unknown key or a bad value is an error that names it.
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        if let Some(outcome) = self.access.set(key, value) {
+            return outcome;
+        }
         self.values.set(key, value)?;
         self.given.insert(key.to_owned(), value.to_owned());
         Ok(())
@@ -183,8 +199,18 @@ impl Options {
         Ok(self)
     }
 
-    pub(crate) fn given(&self) -> &BTreeMap<String, String> {
-        &self.given
+    /// All that was set, except credentials.
+    pub(crate) fn storable(&self) -> BTreeMap<String, String> {
+        let settings = self.access.settings().map(|(key, value)| (key.to_owned(), value.to_owned()));
+        self.given.clone().into_iter().chain(settings).collect()
+    }
+
+    pub(crate) fn access(&self) -> &Access {
+        &self.access
+    }
+
+    pub(crate) fn access_mut(&mut self) -> &mut Access {
+        &mut self.access
     }
 
     pub(crate) fn values(&self) -> &Values {
