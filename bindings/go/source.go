@@ -80,6 +80,15 @@ func (s *Source) WithRange(start, end int64) (*Source, error) {
 	})
 }
 
+// WithStoreOptions gives the same source with these object store options. Other options are not used. It gives
+// credentials to a source that was opened from a descriptor.
+func (s *Source) WithStoreOptions(options ...Option) (*Source, error) {
+	defer runtime.KeepAlive(s)
+	return construct(new(cStrings), options, func(set *C.rangeio_options, out sourceOut, e errorOut) status {
+		return C.rangeio_source_with_store_options(s.native(), set, out, e)
+	})
+}
+
 // PinSchema gives a source whose pieces all share one schema: the first file's, or the merged one.
 func (s *Source) PinSchema() (*Source, error) {
 	return s.derive(func(n nativeSource, out sourceOut, e errorOut) status {

@@ -19,7 +19,7 @@ type File struct {
 	Version string // An ETag, a modification time or the like, or "".
 }
 
-// From gives a source of a file, a folder or a glob. It touches no file yet.
+// From gives a source of a file, a folder or a glob, local or as a URL. It touches no file yet.
 func From(location string, options ...Option) (*Source, error) {
 	var texts cStrings
 	text := texts.add("the location", location)
@@ -41,7 +41,7 @@ func FromLocations(locations []string, options ...Option) (*Source, error) {
 }
 
 // FromFiles gives a source of files that the caller has listed, read in the order given. With a nil storage they
-// are local files.
+// are local files or objects.
 func FromFiles(files []File, storage Storage, options ...Option) (*Source, error) {
 	var texts cStrings
 	list := make([]C.rangeio_file, len(files))

@@ -17,12 +17,13 @@ ARCH := $(subst arm64,aarch64,$(shell uname -m))
 ifeq ($(shell uname),Darwin)
 LIBRARY := $(OUT)/native/macos-$(ARCH)/librangeio_jni.dylib
 PLATFORM_FLAGS := -I"$(JDK)/include/darwin" -Wl,-dead_strip,-x \
-	-Wl,-exported_symbol,'_Java_*',-exported_symbol,_JNI_OnLoad -liconv
+	-Wl,-exported_symbol,'_Java_*',-exported_symbol,_JNI_OnLoad -liconv \
+	-framework Security -framework CoreFoundation
 else
 MUSL := $(shell ldd /bin/sh | grep -q musl && echo -musl)
 LIBRARY := $(OUT)/native/linux$(MUSL)-$(ARCH)/librangeio_jni.so
 PLATFORM_FLAGS := -I"$(JDK)/include/linux" -s -ldl \
-	-Wl,--gc-sections,-z,defs,--version-script=core/src/main/c/exports.map
+	-Wl,--gc-sections,-z,defs,-z,nodelete,--version-script=core/src/main/c/exports.map
 endif
 
 .PHONY: jar install install-beam native test test-beam lint format example bench-worker

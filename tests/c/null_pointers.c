@@ -38,6 +38,7 @@ static void null_inputs_are_errors(void) {
   REFUSED(rangeio_source_file(NULL, 1, out, &error));
   REFUSED(rangeio_source_range(NULL, out, &error));
   REFUSED(rangeio_source_with_range(NULL, 1, 1, out, &error));
+  REFUSED(rangeio_source_with_store_options(NULL, NULL, out, &error));
   REFUSED(rangeio_source_pin_schema(NULL, out, &error));
   REFUSED(rangeio_source_estimated_size(NULL, out, &error));
   REFUSED(rangeio_source_describe(NULL, out, &error));

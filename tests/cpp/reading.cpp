@@ -19,6 +19,9 @@ static void a_source_describes_itself(const std::string &path) {
   CHECK(source.describe() == path && source.avro_schema().find("\"zone\"") != std::string::npos);
   CHECK(source.arrow_schema()->n_children == 5);
 
+  std::string stored = source.with_store_options({{"aws_region", "eu-north-1"}, {"aws_session_token", "hush"}}).descriptor();
+  CHECK(stored.find("eu-north-1") != std::string::npos && stored.find("hush") == std::string::npos);
+
   int64_t next = 1;
   for (const Source &piece : source.pin_schema().split(3000)) {
     next = read_from(Source::from_descriptor(piece.descriptor()), next);

@@ -83,6 +83,10 @@ NATIVE(jlong, sourceWithRange, jlong source, jlong start, jlong end) {
   return MADE(rangeio_source, rangeio_source_with_range, POINTER(source), (uint64_t)start, (uint64_t)end);
 }
 
+NATIVE(jlong, sourceWithStoreOptions, jlong source, jlong options) {
+  return MADE(rangeio_source, rangeio_source_with_store_options, POINTER(source), POINTER(options));
+}
+
 NATIVE(jlong, sourcePinSchema, jlong source) {
   return MADE(rangeio_source, rangeio_source_pin_schema, POINTER(source));
 }

@@ -9,6 +9,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -41,7 +42,7 @@ public final class AvroSource<T> implements Serializable {
         return new AvroSource<>(source, Mapping.GENERIC);
     }
 
-    /** A file, a folder or a glob. */
+    /** A file, a folder or a glob, local or as a URL. */
     public static AvroSource<GenericRecord> from(String location) {
         return from(List.of(location));
     }
@@ -56,7 +57,7 @@ public final class AvroSource<T> implements Serializable {
         return generic(NativeSource.ofLocations(locations));
     }
 
-    /** Local files that the caller has listed, read in the order given. */
+    /** Local files or objects that the caller has listed, read in the order given. */
     public static AvroSource<GenericRecord> fromFiles(List<FileInfo> files) {
         return generic(NativeSource.ofFiles(files, null));
     }
@@ -182,6 +183,14 @@ public final class AvroSource<T> implements Serializable {
     /** Sets any option by its key, such as a limit that an error names: {@code ("max_block_bytes", "2GiB")}. */
     public AvroSource<T> withOption(String key, String value) {
         return new AvroSource<>(source.withOption(key, value), mapping);
+    }
+
+    /**
+     * The same source with these object store options. Any source accepts them, and its other options are then fixed.
+     * This gives credentials to one that was deserialized or opened from a descriptor, since neither holds any.
+     */
+    public AvroSource<T> withStoreOptions(Map<String, String> options) throws IOException {
+        return new AvroSource<>(source.withStoreOptions(options), mapping);
     }
 
     /** Fails if the reader schema is invalid or the files cannot be found. It opens none of them. */

@@ -61,6 +61,8 @@ final class Native {
 
     static native long sourceWithRange(long source, long start, long end) throws RangeioException;
 
+    static native long sourceWithStoreOptions(long source, long options) throws RangeioException;
+
     static native long sourcePinSchema(long source) throws RangeioException;
 
     static native long sourceEstimatedSize(long source) throws RangeioException;

@@ -74,6 +74,11 @@ final class NativeSource implements Serializable {
         return source;
     }
 
+    NativeSource withStoreOptions(Map<String, String> given) throws IOException {
+        return derived(handle().call(
+                source -> withNative(given, options -> Native.sourceWithStoreOptions(source, options))));
+    }
+
     synchronized Handle handle() throws IOException {
         if (handle == null) {
             StorageBridge bridge = storage == null ? null : new StorageBridge(storage);
@@ -151,7 +156,16 @@ final class NativeSource implements Serializable {
     }
 
     private synchronized void writeObject(ObjectOutputStream out) throws IOException {
-        descriptor = descriptor();
-        out.defaultWriteObject();
+        String described = descriptor();
+        // What the descriptor leaves out or hides is a secret, so the copy has nothing else to go by.
+        boolean hasSecret = described.contains("?<hidden")
+                || options.keySet().stream().anyMatch(key -> !described.contains('"' + key + "\":"));
+        ObjectOutputStream.PutField fields = out.putFields();
+        fields.put("descriptor", described);
+        fields.put("storage", storage);
+        fields.put("locations", hasSecret ? null : locations);
+        fields.put("files", hasSecret ? null : files);
+        fields.put("options", hasSecret ? new TreeMap<>() : options);
+        out.writeFields();
     }
 }
