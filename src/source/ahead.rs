@@ -17,7 +17,7 @@ const REQUESTS_IN_WINDOW: u64 = 8;
 const MIN_REQUEST_BYTES: u64 = 16 << 10;
 pub(super) const MAX_REQUEST_BYTES: u64 = 8 << 20;
 /// For small files. Each request needs a connection, and so a file descriptor.
-const MIN_OPEN_REQUESTS: usize = 32;
+const MIN_OPEN_REQUESTS: usize = 64;
 const MAX_OPEN_REQUESTS: usize = 128;
 /// A range's last block runs past its end. This much usually saves a request for the rest of it.
 const MAX_OVERSHOOT: u64 = 128 << 10;
