@@ -1,0 +1,98 @@
+//! Places in a partition.
+
+use std::ops::Range;
+use std::str::FromStr;
+use std::time::SystemTime;
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// A seen id keeps its partition in 20 bits.
+pub(super) const MAX_PARTITIONS: u32 = 1 << 20;
+
+/// The next offset to read in a partition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Cursor {
+    /// The partition, counted from 0.
+    pub partition: u32,
+    /// One more than the offset of the last message that was dealt with.
+    pub offset: u64,
+}
+
+/// How far a partition has been read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PartitionStatus {
+    /// The partition.
+    pub partition: u32,
+    /// The oldest offset that it still holds.
+    pub start: u64,
+    /// The next offset to read.
+    pub cursor: u64,
+    /// The offset that the next message will get.
+    pub head: u64,
+    /// The offsets between cursor and head: 0 when caught up.
+    pub backlog: u64,
+}
+
+impl PartitionStatus {
+    pub(super) fn new(cursor: Cursor, held: &Range<u64>) -> Self {
+        let backlog = held.end.saturating_sub(cursor.offset);
+        Self { partition: cursor.partition, start: held.start, cursor: cursor.offset, head: held.end, backlog }
+    }
+}
+
+/// Where to seek to. As text it is `beginning`, `end`, an offset or an RFC 3339 time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Target {
+    /// The oldest message that is still held.
+    Beginning,
+    /// Behind the newest message.
+    End,
+    /// This offset.
+    Offset(u64),
+    /// The first message published at or after this time, or the end if there is none.
+    Time(SystemTime),
+}
+
+impl FromStr for Target {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let word = text.trim().to_ascii_lowercase();
+        let offset = || word.parse().ok().map(Self::Offset);
+        let time = || text.trim().parse::<jiff::Timestamp>().ok().map(|time| Self::Time(time.into()));
+        match word.as_str() {
+            "beginning" => Ok(Self::Beginning),
+            "end" => Ok(Self::End),
+            _ => offset().or_else(time).ok_or_else(|| {
+                Error::argument(format!(
+                    "expected beginning, end, an offset or a time such as 2026-01-31T12:00:00Z, not {text:?}"
+                ))
+            }),
+        }
+    }
+}
+
+impl Cursor {
+    /// Fails unless the cursor is at a message in `held`, or just behind the last.
+    pub(super) fn check_within(self, held: &Range<u64>) -> Result<()> {
+        let Self { partition, offset } = self;
+        let cause = if offset < held.start {
+            format!("offsets {offset} to {} have been deleted; seek to the beginning to go on", held.start - 1)
+        } else if offset > held.end {
+            format!("offset {offset} is past the head, which is {}", held.end)
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(ErrorKind::OutOfRange, format!("partition {partition}: {cause}")))
+    }
+}
+
+pub(super) fn check_partition(partition: u32, count: u32, topic: &str) -> Result<()> {
+    if partition < count {
+        return Ok(());
+    }
+    let cause = format!("topic {topic} has no partition {partition}: it has {count}, counted from 0");
+    Err(Error::new(ErrorKind::NotFound, cause))
+}

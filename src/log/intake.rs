@@ -1,0 +1,104 @@
+//! Turns what a feed gives into one batch, and moves the lanes only behind what is really handed over.
+
+use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use super::backend::{Event, Feed};
+use super::cursor::Cursor;
+use super::dedupe::Deduplicator;
+use super::lanes::Lanes;
+use super::message::Received;
+use super::options::Values;
+use crate::error::Result;
+use crate::lock;
+
+pub(super) struct Intake {
+    feed: Box<dyn Feed>,
+    events: Vec<Event>,
+    batch_messages: usize,
+    batch_bytes: usize,
+    /// What is left of the `limit`.
+    allowed: usize,
+}
+
+impl Intake {
+    pub(super) fn new(feed: Box<dyn Feed>, options: &Values) -> Self {
+        let Values { batch_messages, batch_bytes, limit, .. } = *options;
+        Self { feed, events: Vec::new(), batch_messages, batch_bytes, allowed: limit.unwrap_or(usize::MAX) }
+    }
+
+    pub(super) fn is_at_limit(&self) -> bool {
+        self.allowed == 0
+    }
+
+    /// A batch, which is empty if nothing came within `wait` or all of it was dropped.
+    pub(super) fn take(
+        &mut self,
+        wait: Duration,
+        lanes: &Mutex<Lanes>,
+        deduplicator: Option<&Mutex<Deduplicator>>,
+        cancelled: &AtomicBool,
+    ) -> Result<Vec<Received>> {
+        self.align(&mut lock(lanes))?;
+        let first = self.feed.next(wait);
+        let mut lanes = lock(lanes);
+        if lanes.is_feed_stale {
+            return Ok(Vec::new());
+        }
+        if let Ok(None) = first {
+            return lanes.trouble.take().map_or(Ok(Vec::new()), Err);
+        }
+        // Until the batch is handed over, the feed is ahead of the lanes.
+        lanes.is_feed_stale = true;
+        let mut deduplicator = deduplicator.map(lock);
+        let gathered = self.gather(first, &lanes, deduplicator.as_deref());
+        // Messages before a fault are handed over. The next call meets it again.
+        if self.events.is_empty() {
+            gathered.clone()?;
+        }
+        let verdicts = deduplicator.as_mut().map(|judge| judge.judge(&self.events, cancelled)).transpose()?;
+        let finished = lanes.advance(&self.events);
+        let paused = finished.into_iter().try_for_each(|partition| self.feed.pause(partition));
+        lanes.is_feed_stale = gathered.is_err() || paused.is_err();
+
+        let mut verdicts = verdicts.into_iter().flatten();
+        let mut batch = Vec::with_capacity(self.events.len());
+        batch.extend(self.events.drain(..).filter_map(|event| match event {
+            Event::Message(received) => verdicts.next().unwrap_or(true).then_some(received),
+            Event::Reached(_) => None,
+        }));
+        self.allowed -= batch.len();
+        Ok(batch)
+    }
+
+    fn align(&mut self, lanes: &mut Lanes) -> Result<()> {
+        if lanes.is_feed_stale {
+            self.feed.assign(&lanes.unfinished()?)?;
+            lanes.is_feed_stale = false;
+        }
+        Ok(())
+    }
+
+    fn gather(&mut self, first: Result<Option<Event>>, lanes: &Lanes, deduplicator: Option<&Deduplicator>) -> Result<()> {
+        self.events.clear();
+        let (mut next, mut bytes) = (first?, 0);
+        while let Some(mut event) = next {
+            if let Event::Message(received) = &event {
+                let place = Cursor { partition: received.partition, offset: received.offset };
+                if lanes.wants(place) {
+                    deduplicator.iter().try_for_each(|deduplicator| deduplicator.check(received))?;
+                    bytes += received.message.charge();
+                } else {
+                    event = Event::Reached(place);
+                }
+            }
+            self.events.push(event);
+            if self.events.len() >= self.batch_messages.min(self.allowed) || bytes >= self.batch_bytes {
+                break;
+            }
+            next = self.feed.next(Duration::ZERO)?;
+        }
+        Ok(())
+    }
+}
