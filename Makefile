@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 # Tests use `debug`: optimised, with debug assertions, on the dependencies that `cargo test` has built.
 PROFILE ?= release
-FEATURES ?= cloud
+FEATURES ?= cloud kafka
 CARGO ?= cargo
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)

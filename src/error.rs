@@ -12,7 +12,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum ErrorKind {
     /// A bad option, range, descriptor or order of calls.
     InvalidArgument,
-    /// A file is missing, or a pattern matches nothing.
+    /// A file, topic or subscription is missing, or a pattern matches nothing.
     NotFound,
     /// The storage failed or refused.
     Io,
@@ -32,8 +32,12 @@ pub enum ErrorKind {
     Limit,
     /// A codec or kind of address that this build does not have.
     Unsupported,
-    /// The read was cancelled.
+    /// The call was cancelled.
     Cancelled,
+    /// A cursor is outside the messages that its partition holds.
+    OutOfRange,
+    /// Another reader or export has what was asked for.
+    Busy,
     /// A fault in rangeio itself.
     Internal,
 }
@@ -107,7 +111,7 @@ impl Error {
 
     #[cold]
     pub(crate) fn cancelled() -> Self {
-        Self::new(ErrorKind::Cancelled, "the read was cancelled")
+        Self::new(ErrorKind::Cancelled, "the call was cancelled")
     }
 
     #[cold]
@@ -149,7 +153,6 @@ impl Error {
         io::Error::other(Carried(self))
     }
 
-    #[cfg(feature = "cloud")]
     pub(crate) fn retryable_if(mut self, may_pass: bool) -> Self {
         self.0.retryable = may_pass;
         self

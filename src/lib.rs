@@ -5,6 +5,8 @@
 //! threads. [`Source::split`] cuts it into pieces for threads or machines of your own, where a [`Reader`]
 //! gives Arrow batches or records, and its [`Control`] hands unread work to someone else.
 //!
+//! The module [`log`] is a partitioned log of messages, with a bridge from and to Avro files.
+//!
 //! ```no_run
 //! use rangeio::{Options, Source};
 //!
@@ -21,6 +23,7 @@ mod container;
 mod decode;
 mod error;
 mod ffi;
+pub mod log;
 mod memory;
 mod options;
 mod range;

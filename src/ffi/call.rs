@@ -87,6 +87,20 @@ pub(super) unsafe fn array<'a, T>(first: *const T, count: usize, name: &str) -> 
     Ok(unsafe { std::slice::from_raw_parts(first, count) })
 }
 
+/// Null for an empty slice, whose own pointer dangles.
+pub(super) fn start_of<T>(slice: &[T]) -> *const T {
+    if slice.is_empty() { std::ptr::null() } else { slice.as_ptr() }
+}
+
+/// Lends a list's items. A null list has none.
+pub(super) fn items<T>(list: Option<&[T]>, count: Option<&mut MaybeUninit<usize>>) -> *const T {
+    let list = list.unwrap_or_default();
+    if let Some(count) = count {
+        count.write(list.len());
+    }
+    start_of(list)
+}
+
 /// An iterator ends after its error. A caller who asks again must not take that for the end of the data.
 pub(super) fn advance<T>(state: &mut Result<impl Iterator<Item = Result<T>>>) -> Result<Option<T>> {
     let next = state.as_mut().map_err(|error| error.clone())?.next().transpose();

@@ -7,16 +7,18 @@ use super::call::free;
 use super::text::c_string;
 use crate::error::{Error, ErrorKind};
 
-/// RANGEIO_OK, RANGEIO_END, or a negative kind of error. Later releases may add kinds.
+/// RANGEIO_OK, RANGEIO_END, RANGEIO_TIMEOUT, or a negative kind of error. Later releases may add kinds.
 pub type Status = i32;
 
 /// The call succeeded.
 pub const RANGEIO_OK: Status = 0;
 /// There is nothing more. It is not an error.
 pub const RANGEIO_END: Status = 1;
+/// A subscriber has no message yet. It is not an error.
+pub const RANGEIO_TIMEOUT: Status = 2;
 /// A null pointer, or a bad option, range, descriptor or order of calls.
 pub const RANGEIO_INVALID_ARGUMENT: Status = -1;
-/// A file is missing, or a pattern matches nothing.
+/// A file, topic or subscription is missing, or a pattern matches nothing.
 pub const RANGEIO_NOT_FOUND: Status = -2;
 /// The storage failed or refused.
 pub const RANGEIO_IO: Status = -3;
@@ -36,10 +38,14 @@ pub const RANGEIO_UNREPRESENTABLE: Status = -9;
 pub const RANGEIO_LIMIT: Status = -10;
 /// A codec or kind of address that this build does not have.
 pub const RANGEIO_UNSUPPORTED: Status = -11;
-/// The read was cancelled.
+/// The call was cancelled.
 pub const RANGEIO_CANCELLED: Status = -12;
 /// A fault in rangeio itself.
 pub const RANGEIO_INTERNAL: Status = -13;
+/// A cursor is outside the messages that its partition holds.
+pub const RANGEIO_OUT_OF_RANGE: Status = -14;
+/// Another reader or export has what was asked for.
+pub const RANGEIO_BUSY: Status = -15;
 
 pub(super) fn status_of(kind: ErrorKind) -> Status {
     match kind {
@@ -56,6 +62,8 @@ pub(super) fn status_of(kind: ErrorKind) -> Status {
         ErrorKind::Unsupported => RANGEIO_UNSUPPORTED,
         ErrorKind::Cancelled => RANGEIO_CANCELLED,
         ErrorKind::Internal => RANGEIO_INTERNAL,
+        ErrorKind::OutOfRange => RANGEIO_OUT_OF_RANGE,
+        ErrorKind::Busy => RANGEIO_BUSY,
     }
 }
 

@@ -38,7 +38,7 @@ impl<'a> Text<'a> {
     }
 }
 
-/// Bytes or UTF-8 text that the library lends. They do not end in NUL.
+/// Borrowed bytes or UTF-8 text. They do not end in NUL.
 #[repr(C)]
 pub struct Bytes {
     pub data: *const u8,

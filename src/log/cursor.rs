@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::str::FromStr;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use crate::error::{Error, ErrorKind, Result};
 
@@ -61,7 +61,10 @@ impl FromStr for Target {
     fn from_str(text: &str) -> Result<Self> {
         let word = text.trim().to_ascii_lowercase();
         let offset = || word.parse().ok().map(Self::Offset);
-        let time = || text.trim().parse::<jiff::Timestamp>().ok().map(|time| Self::Time(time.into()));
+        // No message was published before 1970.
+        let since_1970 =
+            || Some(text.trim().parse::<jiff::Timestamp>().ok()?.as_duration().try_into().unwrap_or(Duration::ZERO));
+        let time = || since_1970().map(|since| Self::Time(UNIX_EPOCH + since));
         match word.as_str() {
             "beginning" => Ok(Self::Beginning),
             "end" => Ok(Self::End),

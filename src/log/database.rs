@@ -135,7 +135,9 @@ impl Database {
             let error = match attempt() {
                 Ok(value) => return Ok(value),
                 Err(Fault::Own(error)) => error,
-                Err(Fault::Sqlite(error)) if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) => explain(&error),
+                Err(Fault::Sqlite(error)) if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) => {
+                    explain(&error)
+                }
                 Err(_) if stop.load(SeqCst) => Error::cancelled(),
                 Err(_) if began.elapsed() >= self.timeout => {
                     let cause = format!("another program has kept the file locked for {:?}", self.timeout);
@@ -166,7 +168,8 @@ fn check_version(version: i32) -> Step<()> {
     if version == FORMAT_VERSION {
         return Ok(());
     }
-    let cause = format!("the file has format version {version}, and this rangeio knows only {FORMAT_VERSION}; upgrade it");
+    let cause =
+        format!("the file has format version {version}, and this rangeio knows only {FORMAT_VERSION}; upgrade it");
     Err(Error::new(ErrorKind::Unsupported, cause).into())
 }
 
@@ -185,7 +188,11 @@ fn explain(error: &rusqlite::Error) -> Error {
 
 impl Connection {
     /// Runs `query` on one snapshot of the file.
-    pub(super) fn read<T>(&mut self, stop: &AtomicBool, mut query: impl FnMut(&Transaction<'_>) -> Step<T>) -> Result<T> {
+    pub(super) fn read<T>(
+        &mut self,
+        stop: &AtomicBool,
+        mut query: impl FnMut(&Transaction<'_>) -> Step<T>,
+    ) -> Result<T> {
         self.database.retry(stop, || query(&self.sqlite.transaction()?))
     }
 

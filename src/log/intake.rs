@@ -80,7 +80,12 @@ impl Intake {
         Ok(())
     }
 
-    fn gather(&mut self, first: Result<Option<Event>>, lanes: &Lanes, deduplicator: Option<&Deduplicator>) -> Result<()> {
+    fn gather(
+        &mut self,
+        first: Result<Option<Event>>,
+        lanes: &Lanes,
+        deduplicator: Option<&Deduplicator>,
+    ) -> Result<()> {
         self.events.clear();
         let (mut next, mut bytes) = (first?, 0);
         while let Some(mut event) = next {

@@ -116,7 +116,8 @@ impl Log {
         let bounds = subscription.topic().bounds(&NEVER)?;
         let cursors = (0..).zip(subscription.cursors(bounds.len() as u32, &NEVER)?).zip(bounds);
         let missing = cursors.filter(|((_, committed), _)| committed.is_none());
-        subscription.commit(&missing.map(|((partition, _), held)| Cursor { partition, offset: held.start }).collect::<Vec<_>>())
+        subscription
+            .commit(&missing.map(|((partition, _), held)| Cursor { partition, offset: held.start }).collect::<Vec<_>>())
     }
 
     /// Each partition's committed cursor, head and backlog. `topic` is needed if the subscription has no cursor yet.
@@ -162,7 +163,9 @@ fn backend_at(address: &str, options: &Options, values: &options::Values) -> Res
         Some((scheme, brokers)) if scheme == "kafka" => {
             Ok(Arc::new(kafka::Kafka::new(brokers, options.kafka(), values.request_timeout)?))
         }
-        Some((scheme, _)) if scheme == "kafka" => unsupported("this build of rangeio lacks the feature kafka".to_owned()),
+        Some((scheme, _)) if scheme == "kafka" => {
+            unsupported("this build of rangeio lacks the feature kafka".to_owned())
+        }
         Some((scheme, _)) => unsupported(format!("a log's address is a file or kafka://HOST:PORT, not {scheme}://")),
         None if !options.kafka().0.is_empty() => {
             Err(Error::argument(format!("Kafka settings were given, but {address:?} is a file, not kafka://HOST:PORT")))

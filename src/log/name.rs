@@ -26,7 +26,9 @@ impl Name {
                 if !project.is_empty() && collection.strip_suffix('s') == Some(kind) =>
             {
                 if !is_location(location) {
-                    return refuse(format!("{location:?} is not a region such as us-east1 or a zone such as us-east1-b"));
+                    return refuse(format!(
+                        "{location:?} is not a region such as us-east1 or a zone such as us-east1-b"
+                    ));
                 }
                 name
             }

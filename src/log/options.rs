@@ -157,7 +157,7 @@ fn seconds_or_zero(value: &str) -> Option<Duration> {
 }
 
 fn partition_list(value: &str) -> Option<BTreeSet<u32>> {
-    let number = |text: &str| text.trim().parse().ok().filter(|&number| number < MAX_PARTITIONS);
+    let number = |text: &str| text.trim().parse::<u32>().ok().filter(|&number| number < MAX_PARTITIONS);
     let mut chosen = BTreeSet::new();
     for item in value.split(',') {
         let (first, last) = item.split_once('-').unwrap_or((item, item));

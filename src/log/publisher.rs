@@ -33,7 +33,8 @@ impl Publisher {
         let acks = Arc::new(Acks::new(options.buffer_bytes));
         let sink = backend.sink(topic, options, acks.clone())?;
         let partitions = Arc::new(AtomicU32::new(sink.partitions(&NEVER)?));
-        let (asked, count, period, failed) = (sink.clone(), partitions.clone(), options.partition_refresh, acks.clone());
+        let (asked, count, period, failed) =
+            (sink.clone(), partitions.clone(), options.partition_refresh, acks.clone());
         let refresher = Worker::start(
             "rangeio-refresh",
             move |stop| {
@@ -46,7 +47,15 @@ impl Publisher {
             move |error| drop(failed.fail(error)),
         )?;
         let turn = AtomicU32::new(u32::from_ne_bytes(ids::random()?) / 2);
-        Ok(Self { _refresher: refresher, sink, acks, partitions, turn, ids: Mutex::default(), options: options.clone() })
+        Ok(Self {
+            _refresher: refresher,
+            sink,
+            acks,
+            partitions,
+            turn,
+            ids: Mutex::default(),
+            options: options.clone(),
+        })
     }
 
     /// Queues a message, and waits while `buffer_bytes` are unacknowledged.

@@ -51,7 +51,12 @@ pub enum Next {
 }
 
 impl Subscriber {
-    pub(super) fn new(name: Name, subscription: Arc<dyn Subscription>, state: &Database, options: &Values) -> Result<Self> {
+    pub(super) fn new(
+        name: Name,
+        subscription: Arc<dyn Subscription>,
+        state: &Database,
+        options: &Values,
+    ) -> Result<Self> {
         let topic = subscription.topic();
         let count = topic.bounds(&NEVER)?.len() as u32;
         let partitions: Vec<u32> = options.partitions.clone().map_or_else(|| (0..count).collect(), Vec::from_iter);

@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use super::{OptionInfo, boolean, positive_size};
+use super::OptionInfo;
+use super::table::{boolean, positive_size, seconds};
 use crate::error::{Error, Result};
 
 const DEFAULT_RETRIES: u32 = 8;
@@ -92,11 +93,6 @@ pub(crate) fn is_endpoint(text: &str) -> bool {
     let host = rest.split('/').next().unwrap_or_default();
     let is_web = ["http", "https"].iter().any(|web| scheme.eq_ignore_ascii_case(web));
     is_web && is_line(rest) && !rest.contains('?') && !host.is_empty() && !host.contains(['@', ' '])
-}
-
-fn seconds(text: &str) -> Option<Duration> {
-    let duration = Duration::try_from_secs_f64(text.parse().ok()?).ok()?;
-    Some(duration.min(Duration::from_secs(u32::MAX.into()))).filter(|duration| !duration.is_zero())
 }
 
 fn lines(text: &str) -> impl Iterator<Item = &str> {

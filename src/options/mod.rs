@@ -1,6 +1,7 @@
 //! Options: string pairs, defined once for every language and the command line.
 
 mod access;
+pub(crate) mod table;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -9,7 +10,8 @@ pub(crate) use access::Access;
 #[cfg(feature = "cloud")]
 pub(crate) use access::{ENDPOINT_FORM, is_endpoint};
 
-use crate::error::{Error, Result};
+use self::table::{boolean, count, one_of, options, positive_size, size, text, unknown};
+use crate::error::Result;
 
 /// How a source is read, as string pairs.
 ///
@@ -46,39 +48,6 @@ pub(crate) enum EmptyMatch {
     AllowIfWildcard,
 }
 
-macro_rules! options {
-    ($($key:ident: $type:ty = $default:expr, $parse:expr, $value:literal, $help:literal;)*) => {
-        /// Every option, parsed.
-        #[derive(Clone, Debug)]
-        pub(crate) struct Values {
-            $(pub(crate) $key: $type,)*
-        }
-
-        impl Default for Values {
-            fn default() -> Self {
-                Self { $($key: $default,)* }
-            }
-        }
-
-        impl Values {
-            fn set(&mut self, key: &str, value: &str) -> Result<()> {
-                let refusal = |form: &str| Error::argument(format!("option {key}: expected {form}, not {value:?}"));
-                match key {
-                    $(stringify!($key) => self.$key = $parse(value).ok_or_else(|| refusal(describe($value)))?,)*
-                    _ => {
-                        let keys = Options::all().iter().map(|option| option.key).collect::<Vec<_>>().join(", ");
-                        return Err(Error::argument(format!("unknown option {key:?}; the options are {keys}")));
-                    }
-                }
-                Ok(())
-            }
-        }
-
-        const READING: &[OptionInfo] =
-            &[$(OptionInfo { key: stringify!($key), value: $value, help: $help, topic: "Reading" },)*];
-    };
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum LogicalTypes {
     Convert,
@@ -98,6 +67,9 @@ pub(crate) enum InvalidUtf8 {
 }
 
 options! {
+    Values, READING;
+
+    ["Reading"]
     schema: Option<String> = None, text, "JSON", "Reader schema [default: each file's own]";
     columns: Option<String> = None, text, "NAMES",
         "Columns to read, comma-separated and dotted for nested fields [default: all]";
@@ -137,39 +109,6 @@ options! {
         "Most memory for the buffers of one reader or scan [default: 8GiB]";
 }
 
-fn describe(form: &'static str) -> &'static str {
-    match form {
-        "N" => "a whole number above 0",
-        "BYTES" => "a size such as 65536 or 64MiB",
-        "SIZE" => "a size above 0, such as 65536 or 64MiB",
-        choices => choices,
-    }
-}
-
-fn text(value: &str) -> Option<Option<String>> {
-    Some(Some(value.to_owned()))
-}
-
-fn boolean(value: &str) -> Option<bool> {
-    one_of([("true", true), ("false", false)])(value)
-}
-
-fn one_of<T, const N: usize>(choices: [(&'static str, T); N]) -> impl FnOnce(&str) -> Option<T> {
-    move |value| choices.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(value.trim())).map(|found| found.1)
-}
-
-fn count(value: &str) -> Option<usize> {
-    value.trim().parse().ok().filter(|&count| count > 0)
-}
-
-fn size(value: &str) -> Option<u64> {
-    parse_size::parse_size(value.trim()).ok()
-}
-
-fn positive_size(value: &str) -> Option<usize> {
-    size(value).filter(|&size| size > 0).map(|size| usize::try_from(size).unwrap_or(usize::MAX))
-}
-
 impl Options {
     /// Every option at its default.
     pub fn new() -> Self {
@@ -188,7 +127,7 @@ impl Options {
         if let Some(outcome) = self.access.set(key, value) {
             return outcome;
         }
-        self.values.set(key, value)?;
+        self.values.set(key, value).ok_or_else(|| unknown(key, Self::all()))??;
         self.given.insert(key.to_owned(), value.to_owned());
         Ok(())
     }

@@ -31,14 +31,16 @@ impl<'a> Canonical<'a> {
         if is_defined_here {
             self.text += &format!(r#"{{"name":{},"type":"{}","#, quoted(type_.label()), type_.kind.keyword());
         }
-        stack::guarded(depth, || match &type_.kind {
+        stack::guarded_at(depth, || match &type_.kind {
             Kind::Fixed { size, .. } if is_defined_here => self.text += &format!(r#""size":{size}}}"#),
             Kind::Enum { symbols, .. } if is_defined_here => {
                 self.list(r#""symbols":["#, symbols, "]}", |this, symbol| this.text += &quoted(symbol));
             }
-            Kind::Record(record) if is_defined_here => self.list(r#""fields":["#, &record.fields, "]}", |this, field| {
-                this.wrap(&format!(r#"{{"name":{},"type":"#, quoted(&field.name)), field.type_id, depth);
-            }),
+            Kind::Record(record) if is_defined_here => {
+                self.list(r#""fields":["#, &record.fields, "]}", |this, field| {
+                    this.wrap(&format!(r#"{{"name":{},"type":"#, quoted(&field.name)), field.type_id, depth);
+                })
+            }
             Kind::Array(items) => self.wrap(r#"{"type":"array","items":"#, *items, depth),
             Kind::Map(values) => self.wrap(r#"{"type":"map","values":"#, *values, depth),
             Kind::Union(branches) => self.list("[", branches, "]", |this, &branch| this.write(branch, depth + 1)),

@@ -1,6 +1,7 @@
 //! Schemas: parsing, printing, projecting, merging, and resolving a pair into a plan. No I/O.
 
 mod defaults;
+mod fingerprint;
 mod json;
 mod logical;
 mod merge;

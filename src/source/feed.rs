@@ -176,6 +176,16 @@ impl Feed {
         self.stage.buffer()
     }
 
+    /// False if it is too late for that.
+    pub(super) fn keep_digests(&mut self) -> bool {
+        self.stage.digests.get_or_insert_default();
+        self.index.is_none()
+    }
+
+    pub(super) fn digest(&self, offset: u64) -> Option<[u8; 32]> {
+        self.stage.digests.as_ref()?.get(&offset).copied()
+    }
+
     pub(super) fn decoder(&self) -> Option<&Arc<Decoder>> {
         if let State::Open(open) = &self.state { Some(&open.decoder) } else { None }
     }

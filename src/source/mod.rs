@@ -11,6 +11,7 @@ mod filler;
 mod headers;
 mod inspect;
 mod open;
+mod origin;
 mod pool;
 mod queue;
 mod reader;

@@ -12,6 +12,7 @@ use super::{Reader, Source};
 use crate::decode::{Datum, Decoder, JsonStyle, JsonWriter, Position, RecordOutput, to_value};
 use crate::error::{Error, Result};
 use crate::memory::{Budget, Bytes};
+use crate::schema::Schema;
 use crate::stack;
 
 pub(super) struct RecordState {
@@ -168,6 +169,10 @@ impl<'a> RecordBlock<'a> {
         self.position.index
     }
 
+    pub(crate) fn parsed_schema(&self) -> &Schema {
+        &self.decoder.plan.reader
+    }
+
     /// Changes only when the schema may have.
     pub(crate) fn schema_number(&self) -> u64 {
         self.state.schema_number
@@ -233,7 +238,7 @@ impl<'a> Record<'a> {
         &self.0
     }
 
-    fn locate(&self, error: Error) -> Error {
+    pub(crate) fn locate(&self, error: Error) -> Error {
         error.in_record(self.index()).in_block(self.block_offset()).in_file(self.path())
     }
 }

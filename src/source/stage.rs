@@ -4,7 +4,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use sha2::{Digest, Sha256};
+
 use super::open::blocks;
+use super::origin::BlockDigests;
 use super::remote::Planned;
 use crate::container::{Blocks, Codec, Header, Inflater, Window};
 use crate::decode::{Decoder, LANES, Run, Sliced, Slicer};
@@ -56,6 +59,8 @@ pub(super) struct Stage {
     read_size: u64,
     /// What is fetched ahead follows this stage, if no other reads from it.
     pub(super) leads: Option<Planned>,
+    /// Kept only for an import.
+    pub(super) digests: Option<BlockDigests>,
 }
 
 impl Stage {
@@ -70,6 +75,7 @@ impl Stage {
             obstacle: None,
             read_size: FIRST_READ,
             leads: None,
+            digests: None,
         }
     }
 
@@ -128,6 +134,7 @@ impl Stage {
         }
         self.is_stored = file.codec == Codec::Null;
         self.inflated.clear();
+        self.digests.iter_mut().for_each(BlockDigests::clear);
         let (start, mut bytes) = (self.next, 0);
         while self.next < end.min(self.window.length()) {
             match self.add(file, start, end) {
@@ -177,6 +184,9 @@ impl Stage {
                 .map_err(obstacle)?;
             start..self.inflated.len()
         };
+        if let Some(digests) = &mut self.digests {
+            digests.insert(offset, Sha256::digest(self.window.get(offset..frame.end())).into());
+        }
         let size = data.len();
         let empty_items = file.decoder.walker().admit(frame.records, size).map_err(obstacle)?;
         let run =

@@ -44,6 +44,12 @@ impl<'a> Address<'a> {
         Some(Self { service, scheme, authority, path: path.strip_prefix('/').unwrap_or(path) })
     }
 
+    /// The same for all of a service's schemes. The ids of imported records depend on it.
+    pub(crate) fn canonical(&self) -> String {
+        let scheme = SCHEMES.iter().find(|(_, service)| *service == self.service).map_or(self.scheme, |known| known.0);
+        format!("{scheme}://{}/{}", self.authority.to_ascii_lowercase(), self.path)
+    }
+
     /// The name that a location or file goes by from now on. A query in it moves to `access`.
     pub(crate) fn without_secrets(text: String, access: &mut Access) -> Result<String> {
         let Some(address) = Address::parse(&text) else { return Ok(text) };

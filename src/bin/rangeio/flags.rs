@@ -1,5 +1,6 @@
 //! The arguments that commands share: every option as a flag, and the files to read.
 
+use std::marker::PhantomData;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -8,13 +9,37 @@ use rangeio::{ErrorKind, OptionInfo, Options, Source, UNBOUNDED};
 
 use crate::failure::Failure;
 
+/// A choice of the library's options that a command offers.
+pub(crate) trait Offer {
+    fn options() -> impl Iterator<Item = &'static OptionInfo>;
+
+    /// Whether `-h` lists the option, and not only `--help`.
+    fn is_common(option: &OptionInfo) -> bool;
+}
+
+pub(crate) struct SourceOptions;
+
+impl Offer for SourceOptions {
+    fn options() -> impl Iterator<Item = &'static OptionInfo> {
+        Options::all().iter()
+    }
+
+    fn is_common(option: &OptionInfo) -> bool {
+        option.topic == "Reading"
+    }
+}
+
 /// The options that were given, in the library's own keys.
-#[derive(Default)]
-pub(crate) struct Flags(Vec<(&'static str, String)>);
+pub(crate) struct Flags<T = SourceOptions>(Vec<(&'static str, String)>, PhantomData<T>);
+
+impl Default for Flags {
+    fn default() -> Self {
+        Self(Vec::new(), PhantomData)
+    }
+}
 
 fn flag(option: &OptionInfo) -> Arg {
     let flag = Arg::new(option.key).long(option.key.replace('_', "-")).help_heading(option.topic).help(option.help);
-    let flag = flag.hide_short_help(option.topic != "Reading");
     match (option.key, option.value) {
         ("schema", _) => flag.value_name("FILE"),
         (_, "true|false") => {
@@ -24,9 +49,9 @@ fn flag(option: &OptionInfo) -> Arg {
     }
 }
 
-impl Args for Flags {
+impl<T: Offer> Args for Flags<T> {
     fn augment_args(command: Command) -> Command {
-        command.args(Options::all().iter().map(flag))
+        command.args(T::options().map(|option| flag(option).hide_short_help(!T::is_common(option))))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -34,10 +59,10 @@ impl Args for Flags {
     }
 }
 
-impl FromArgMatches for Flags {
+impl<T: Offer> FromArgMatches for Flags<T> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let given = |option: &OptionInfo| Some((option.key, matches.get_one::<String>(option.key)?.clone()));
-        Ok(Self(Options::all().iter().filter_map(given).collect()))
+        Ok(Self(T::options().filter_map(given).collect(), PhantomData))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -46,7 +71,11 @@ impl FromArgMatches for Flags {
     }
 }
 
-impl Flags {
+impl<T> Flags<T> {
+    pub(crate) fn given(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        self.0.iter().map(|(key, value)| (*key, value.as_str()))
+    }
+
     pub(crate) fn get(&self, key: &str) -> Option<&str> {
         self.0.iter().find(|given| given.0 == key).map(|given| given.1.as_str())
     }
@@ -61,7 +90,7 @@ impl Flags {
 
     fn options(&self) -> Result<Options, Failure> {
         self.0.iter().try_fold(Options::new(), |options, (key, value)| {
-            let value = if *key == "schema" { &read_schema(value)? } else { value };
+            let value = if *key == "schema" { &read_text("schema", value)? } else { value };
             options.with(key, value).map_err(|error| Failure::Usage(error.to_string()))
         })
     }
@@ -83,9 +112,9 @@ impl Flags {
     }
 }
 
-fn read_schema(path: &str) -> Result<String, Failure> {
+pub(crate) fn read_text(kind: &str, path: &str) -> Result<String, Failure> {
     let refusal =
-        |cause: &dyn std::fmt::Display| Failure::Failed(format!("cannot read the schema file {path}: {cause}"));
+        |cause: &dyn std::fmt::Display| Failure::Failed(format!("cannot read the {kind} file {path}: {cause}"));
     let bytes = std::fs::read(path).map_err(|error| refusal(&error))?;
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) => Ok(text.into_owned()),

@@ -5,6 +5,7 @@ mod cat;
 mod count;
 mod failure;
 mod flags;
+mod log;
 mod meta;
 mod output;
 mod parquet;
@@ -20,7 +21,7 @@ use clap::Parser;
 
 use crate::failure::{Failure, Outcome};
 
-/// Reads Avro container files, whole or by byte range.
+/// Reads Avro container files, whole or by byte range, and keeps a partitioned log of messages.
 ///
 /// Exit status: 0 done, 1 failed, 2 wrong usage, 3 done but damage was skipped.
 #[derive(Parser)]
@@ -40,6 +41,9 @@ enum Command {
     Splits(splits::Splits),
     /// Decode everything and report all damage
     Verify(verify::Verify),
+    /// Write to and read from a partitioned log, in a file or on Kafka
+    #[command(subcommand)]
+    Log(log::LogCommand),
 }
 
 impl Command {
@@ -52,6 +56,7 @@ impl Command {
             Self::Blocks(command) => command.run(),
             Self::Splits(command) => command.run(),
             Self::Verify(command) => command.run(),
+            Self::Log(command) => command.run(),
         }
     }
 }

@@ -86,7 +86,9 @@ impl Deduplicator {
         let now = SystemTime::now();
         let sightings: Vec<Option<Sighting>> = events
             .iter()
-            .filter_map(|event| if let Event::Message(received) = event { Some(self.sight(received, now)) } else { None })
+            .filter_map(
+                |event| if let Event::Message(received) = event { Some(self.sight(received, now)) } else { None },
+            )
             .collect();
         let (store, window) = (&mut self.store, window_millis(&self.options));
         let mut is_ahead_of_file = false;

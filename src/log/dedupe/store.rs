@@ -22,7 +22,8 @@ impl Store {
     /// Finds or creates the scope, and returns the key that its ids are hashed with.
     pub(super) fn open(file: &Transaction<'_>, name: &str, max_ids: usize) -> Step<(Self, [u8; 16])> {
         file.execute("INSERT OR IGNORE INTO scopes (name, hash_key) VALUES (?, ?)", params![name, random::<16>()?])?;
-        let (scope, key) = file.query_row("SELECT id, hash_key FROM scopes WHERE name = ?", [name], |row| row.try_into())?;
+        let (scope, key) =
+            file.query_row("SELECT id, hash_key FROM scopes WHERE name = ?", [name], |row| row.try_into())?;
         Ok((Self { scope, max_ids, index: Index::default(), rows: VecDeque::new() }, key))
     }
 
@@ -33,7 +34,8 @@ impl Store {
         let expired = self.rows.partition_point(|(id, _)| oldest.is_none_or(|oldest| *id < oldest));
         self.index.forget_oldest(self.rows.drain(..expired).map(|(_, count)| count).sum());
 
-        let mut newer = file.prepare_cached("SELECT id, crc32, entries FROM sightings WHERE scope = ? AND id > ? ORDER BY id")?;
+        let mut newer =
+            file.prepare_cached("SELECT id, crc32, entries FROM sightings WHERE scope = ? AND id > ? ORDER BY id")?;
         let mut newer = newer.query([self.scope, self.rows.back().map_or(0, |(id, _)| *id)])?;
         while let Some(row) = newer.next()? {
             let (id, entries) = (row.get(0)?, row.get_ref(2)?.as_blob()?);

@@ -95,7 +95,8 @@ impl Progress {
 /// The messages from `cursor` to the end of its chunk.
 fn read_chunk(file: &Transaction<'_>, topic: i64, cursor: Cursor) -> Step<Vec<Received>> {
     let Cursor { partition, offset: wanted } = cursor;
-    let damaged = |what: &str| Error::damaged(format!("partition {partition}: the log is damaged at offset {wanted}: {what}"));
+    let damaged =
+        |what: &str| Error::damaged(format!("partition {partition}: the log is damaged at offset {wanted}: {what}"));
     let mut query = file.prepare_cached(
         "SELECT first, next, publish_micros, crc32, body FROM chunks
          WHERE topic = ? AND number = ? AND next > ? ORDER BY next LIMIT 1",

@@ -104,7 +104,11 @@ fn bounds(file: &Transaction<'_>, topic: i64) -> Step<Vec<Range<u64>>> {
     let mut query = file.prepare_cached("SELECT start, head FROM partitions WHERE topic = ? ORDER BY number")?;
     let rows = query.query_map([topic], |row| Ok(offset(row, 0)?..offset(row, 1)?))?;
     let bounds = rows.collect::<rusqlite::Result<Vec<_>>>()?;
-    if bounds.is_empty() { Err(Error::damaged("the log is damaged: a topic has no partitions").into()) } else { Ok(bounds) }
+    if bounds.is_empty() {
+        Err(Error::damaged("the log is damaged: a topic has no partitions").into())
+    } else {
+        Ok(bounds)
+    }
 }
 
 fn offset(row: &rusqlite::Row<'_>, column: usize) -> rusqlite::Result<u64> {
@@ -141,7 +145,8 @@ impl Topic for EmbeddedTopic {
             let mut query = file.prepare(
                 "SELECT first FROM chunks WHERE topic = ? AND number = ? AND publish_micros >= ? ORDER BY next LIMIT 1",
             )?;
-            let first = |partition| query.query_row(params![self.id, partition, micros], |row| offset(row, 0)).optional();
+            let first =
+                |partition| query.query_row(params![self.id, partition, micros], |row| offset(row, 0)).optional();
             Ok(partitions.iter().map(first).collect::<rusqlite::Result<_>>()?)
         })
     }

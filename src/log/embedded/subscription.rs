@@ -39,7 +39,8 @@ fn topic_of(file: &Transaction<'_>, subscription: &str, expected: Option<&str>) 
     let stored: Option<String> = file.prepare_cached(query)?.query_row([subscription], |row| row.get(0)).optional()?;
     match (&stored, expected) {
         (Some(stored), Some(expected)) if stored != expected => {
-            Err(Error::argument(format!("subscription {subscription} belongs to topic {stored}, not {expected}")).into())
+            Err(Error::argument(format!("subscription {subscription} belongs to topic {stored}, not {expected}"))
+                .into())
         }
         _ => Ok(stored),
     }
@@ -53,7 +54,8 @@ impl Subscription for EmbeddedSubscription {
     fn cursors(&self, partitions: u32, stop: &AtomicBool) -> Result<Vec<Option<u64>>> {
         lock(&self.topic.connection).read(stop, |file| {
             let mut query = file.prepare_cached("SELECT next FROM cursors WHERE subscription = ? AND number = ?")?;
-            let cursor = |partition: u32| query.query_row(params![self.name, partition], |row| offset(row, 0)).optional();
+            let cursor =
+                |partition: u32| query.query_row(params![self.name, partition], |row| offset(row, 0)).optional();
             Ok((0..partitions).map(cursor).collect::<rusqlite::Result<_>>()?)
         })
     }

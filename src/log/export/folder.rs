@@ -126,7 +126,8 @@ impl Folder {
     }
 
     fn name_last_file(&self) -> Result<()> {
-        let (draft, named) = (self.draft(self.ledger.files), self.path.join(format!("part-{:010}.avro", self.ledger.files)));
+        let (draft, named) =
+            (self.draft(self.ledger.files), self.path.join(format!("part-{:010}.avro", self.ledger.files)));
         let rename = || match (draft.try_exists()?, named.try_exists()?) {
             (false, _) => Ok(()),
             (true, false) => fs::rename(&draft, &named).and_then(|()| self.handle.sync_all()),

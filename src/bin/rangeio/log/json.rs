@@ -1,0 +1,211 @@
+//! Messages as JSON, in both directions.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT};
+use jiff::SignedDuration;
+use jiff::civil::{DateTime, datetime};
+use jiff::fmt::temporal::Pieces;
+use rangeio::log::{Message, Received};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// Times go through civil ones, because jiff's timestamps stop short of the last day of 9999.
+const EPOCH: DateTime = datetime(1970, 1, 1, 0, 0, 0, 0);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Line {
+    key: Option<Value>,
+    #[serde(default = "empty")]
+    data: Option<Value>,
+    attributes: Option<Attributes>,
+    event_time: Option<String>,
+    // What `read` adds, so that its output can be written again.
+    #[serde(rename = "partition")]
+    _partition: Option<IgnoredAny>,
+    #[serde(rename = "offset")]
+    _offset: Option<IgnoredAny>,
+    #[serde(rename = "publish_time")]
+    _publish_time: Option<IgnoredAny>,
+}
+
+fn empty() -> Option<Value> {
+    Some(Value(Vec::new()))
+}
+
+pub(super) fn parse(line: &[u8]) -> Result<Message, String> {
+    // A struct would also be taken from an array.
+    if !line.trim_ascii_start().starts_with(b"{") {
+        return Err(r#"expected an object on each line, such as {"key":"a","data":"b"}"#.to_owned());
+    }
+    let line: Line = serde_json::from_slice(line).map_err(|error| {
+        let advice = if error.is_eof() { "; a message must be on one line" } else { "" };
+        format!("{}{advice}", error.to_string().replace(" at line 1 column ", " at column "))
+    })?;
+    let mut message = Message::default();
+    message.key = line.key.map(|key| key.0).unwrap_or_default();
+    message.data = line.data.map(|data| data.0);
+    message.attributes = line.attributes.map(|attributes| attributes.0).unwrap_or_default();
+    let refusal = |text: &str| format!("event_time {text:?} is not a time with a zone, such as 2026-01-31T12:00:00Z");
+    message.event_time =
+        line.event_time.map(|text| parse_time(text.trim()).ok_or_else(|| refusal(&text))).transpose()?;
+    Ok(message)
+}
+
+fn parse_time(text: &str) -> Option<SystemTime> {
+    let pieces = Pieces::parse(text).ok()?;
+    let offset = SignedDuration::from_secs(pieces.to_numeric_offset()?.seconds().into());
+    let since = pieces.date().to_datetime(pieces.time()?).duration_since(EPOCH) - offset;
+    Some(if since.is_negative() { UNIX_EPOCH - since.unsigned_abs() } else { UNIX_EPOCH + since.unsigned_abs() })
+}
+
+/// Bytes, given as text or as `{"base64":"..."}`.
+struct Value(Vec<u8>);
+
+struct ValueVisitor;
+
+impl<'de> Visitor<'de> for ValueVisitor {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(r#"a string or {"base64":"..."}"#)
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Value, E> {
+        Ok(Value(text.into()))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Value, A::Error> {
+        let object = serde_json::Map::deserialize(MapAccessDeserializer::new(map))?;
+        let Some(text) = object.get("base64").and_then(|text| text.as_str()).filter(|_| object.len() == 1) else {
+            return Err(Error::custom(
+                r#"expected a string or {"base64":"..."}, not another object; put JSON in a string"#,
+            ));
+        };
+        STANDARD_PAD_INDIFFERENT.decode(text).map(Value).map_err(|error| Error::custom(format!("bad Base64 ({error})")))
+    }
+}
+
+impl<'de> Deserialize<'de> for Value {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(ValueVisitor)
+    }
+}
+
+/// An attribute's list of values, or its only one.
+struct Values(Vec<Vec<u8>>);
+
+struct ValuesVisitor;
+
+impl<'de> Visitor<'de> for ValuesVisitor {
+    type Value = Values;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list of strings")
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Values, E> {
+        Ok(Values(vec![text.into()]))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Values, A::Error> {
+        Ok(Values(vec![ValueVisitor.visit_map(map)?.0]))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Values, A::Error> {
+        let values = std::iter::from_fn(|| list.next_element::<Value>().transpose());
+        values.map(|value| Ok(value?.0)).collect::<Result<_, _>>().map(Values)
+    }
+}
+
+impl<'de> Deserialize<'de> for Values {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(ValuesVisitor)
+    }
+}
+
+/// A plain map would keep only the last of two attributes with one name.
+struct Attributes(BTreeMap<String, Vec<Vec<u8>>>);
+
+impl<'de> Visitor<'de> for Attributes {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(r#"attributes such as {"name":["value"]}"#)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some((name, Values(values))) = map.next_entry::<String, _>()? {
+            if self.0.contains_key(&name) {
+                return Err(Error::custom(format!(
+                    "the attribute {name:?} appears twice; give its values as one list"
+                )));
+            }
+            self.0.insert(name, values);
+        }
+        Ok(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Attributes {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self(BTreeMap::new()))
+    }
+}
+
+#[derive(Serialize)]
+pub(super) struct Printed<'a> {
+    key: Shown<'a>,
+    data: Option<Shown<'a>>,
+    attributes: BTreeMap<&'a str, Vec<Shown<'a>>>,
+    event_time: Option<ShownTime>,
+    partition: u32,
+    offset: u64,
+    publish_time: ShownTime,
+}
+
+impl<'a> From<&'a Received> for Printed<'a> {
+    fn from(Received { message, partition, offset, publish_time, .. }: &'a Received) -> Self {
+        let shown = |values: &'a Vec<Vec<u8>>| values.iter().map(|value| Shown(value)).collect();
+        Self {
+            key: Shown(&message.key),
+            data: message.data.as_deref().map(Shown),
+            attributes: message.attributes.iter().map(|(name, values)| (name.as_str(), shown(values))).collect(),
+            event_time: message.event_time.map(ShownTime),
+            partition: *partition,
+            offset: *offset,
+            publish_time: ShownTime(*publish_time),
+        }
+    }
+}
+
+struct Shown<'a>(&'a [u8]);
+
+impl Serialize for Shown<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if let Ok(text) = str::from_utf8(self.0) {
+            return serializer.serialize_str(text);
+        }
+        let mut object = serializer.serialize_map(Some(1))?;
+        object.serialize_entry("base64", &STANDARD.encode(self.0))?;
+        object.end()
+    }
+}
+
+struct ShownTime(SystemTime);
+
+impl Serialize for ShownTime {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let civil = match self.0.duration_since(UNIX_EPOCH) {
+            Ok(after) => EPOCH.checked_add(after),
+            Err(before) => EPOCH.checked_sub(before.duration()),
+        };
+        serializer.collect_str(&format_args!("{}Z", civil.map_err(serde::ser::Error::custom)?))
+    }
+}

@@ -1,0 +1,86 @@
+//! `rangeio log read`
+
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use rangeio::log::{Next, Received, Subscriber};
+
+use super::flags::{Address, Subscribing, options, usage};
+use super::json::Printed;
+use super::stop::Stop;
+use crate::failure::Failure;
+use crate::flags::Flags;
+use crate::output::Output;
+
+const COMMIT_PERIOD: Duration = Duration::from_secs(1);
+
+/// What `read` and `export` read.
+#[derive(Args)]
+pub(super) struct Reading {
+    subscription: String,
+    #[command(flatten)]
+    flags: Flags<Subscribing>,
+    #[command(flatten)]
+    address: Address,
+}
+
+impl Reading {
+    /// A subscriber that a signal drains.
+    pub(super) fn subscriber(&self) -> Result<Arc<Subscriber>, Failure> {
+        let (stop, options) = (Stop::watch()?, options(&self.flags)?);
+        let subscriber = Arc::new(self.address.open()?.subscriber(&self.subscription, &options).map_err(usage)?);
+        let draining = Arc::downgrade(&subscriber);
+        stop.with(move |_| draining.upgrade().iter().for_each(|subscriber| subscriber.drain()));
+        Ok(subscriber)
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct Read {
+    /// Leave the cursors where they are
+    #[arg(long)]
+    no_commit: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Read {
+    pub(super) fn run(self) -> Result<(), Failure> {
+        let (subscriber, mut output) = (self.reading.subscriber()?, Output::standard()?);
+        let mut last_commit = Instant::now();
+        loop {
+            let next = subscriber.next(COMMIT_PERIOD);
+            if let Ok(Next::Messages(batch)) = &next {
+                print(batch, &mut output)?;
+            }
+            let is_last = matches!(next, Ok(Next::End) | Err(_));
+            if !self.no_commit && (is_last || last_commit.elapsed() >= COMMIT_PERIOD) {
+                let committed = commit(&subscriber, &output);
+                // What stopped the reading may have stopped the commit too, and explains it better.
+                next.as_ref().map_err(|error| Failure::from(error.clone())).and(committed)?;
+                last_commit = Instant::now();
+            }
+            if is_last {
+                return Ok(next.map(drop)?);
+            }
+        }
+    }
+}
+
+fn print(batch: &[Received], output: &mut Output) -> io::Result<()> {
+    for received in batch {
+        serde_json::to_writer(&mut output.writer, &Printed::from(received))?;
+        output.writer.write_all(b"\n")?;
+    }
+    output.writer.flush()
+}
+
+fn commit(subscriber: &Subscriber, output: &Output) -> Result<(), Failure> {
+    let file = output.writer.get_ref();
+    if file.metadata()?.is_file() {
+        file.sync_data()?;
+    }
+    Ok(subscriber.commit()?)
+}

@@ -1,0 +1,169 @@
+//! Subscribers, and exports through them.
+
+use std::mem::MaybeUninit;
+use std::time::Duration;
+
+use super::cursors::{CursorFields, CursorsHandle, StatusesHandle, cursors_at};
+use super::message::{BatchHandle, TimeFields};
+use super::{LogHandle, LogOptionsHandle, log_of, options_of};
+use crate::error::{Error, Result};
+use crate::ffi::call::{ErrorOut, free, produce, produce_or_end, required, run};
+use crate::ffi::error::{RANGEIO_TIMEOUT, Status};
+use crate::ffi::text::Text;
+use crate::log::{Exported, Next, Subscriber};
+
+/// For rangeio_subscriber_seek: every partition that the subscriber reads.
+pub const RANGEIO_ALL_PARTITIONS: i64 = -1;
+
+/// Reads one subscription, in order per partition. Any threads may use it at once.
+///
+/// Its cursors move only when it is told to commit. An error hands over nothing and moves nothing, so the call
+/// can be tried again.
+pub struct SubscriberHandle(Subscriber);
+
+/// What one export added to its folder.
+#[repr(C)]
+pub struct ExportedFields {
+    pub files: u64,
+    pub messages: u64,
+}
+
+fn subscriber_of(subscriber: Option<&SubscriberHandle>) -> Result<&Subscriber> {
+    Ok(&required(subscriber, "the subscriber")?.0)
+}
+
+/// A subscriber that starts at the subscription's committed cursors.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_subscriber_open(
+    log: Option<&LogHandle>,
+    subscription: Text<'_>,
+    options: Option<&LogOptionsHandle>,
+    subscriber: Option<&mut MaybeUninit<Box<SubscriberHandle>>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    produce(subscriber, error, || {
+        let subscription = subscription.required("the subscription")?;
+        Ok(Box::new(SubscriberHandle(log_of(log)?.subscriber(subscription, &options_of(options))?)))
+    })
+}
+
+/// The next batch, of at least one message. It waits up to `timeout_ms` for the first, or for ever if that is
+/// negative, and then returns RANGEIO_TIMEOUT. RANGEIO_END means that the head or the `limit` was reached, or
+/// that the subscriber was drained.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_subscriber_next(
+    subscriber: Option<&SubscriberHandle>,
+    timeout_ms: i64,
+    batch: Option<&mut MaybeUninit<Box<BatchHandle>>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    let mut has_timed_out = false;
+    let status = produce_or_end(batch, error, || {
+        let next =
+            subscriber_of(subscriber)?.next(timeout_ms.try_into().map_or(Duration::MAX, Duration::from_millis))?;
+        has_timed_out = next == Next::Timeout;
+        Ok(if let Next::Messages(messages) = next { Some(BatchHandle::of(messages)) } else { None })
+    });
+    if has_timed_out { RANGEIO_TIMEOUT } else { status }
+}
+
+/// Each partition's cursor behind all that rangeio_subscriber_next has returned.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_subscriber_positions(
+    subscriber: Option<&SubscriberHandle>,
+    cursors: Option<&mut MaybeUninit<Box<CursorsHandle>>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    produce(cursors, error, || Ok(CursorsHandle::of(subscriber_of(subscriber)?.positions())))
+}
+
+/// Commits all that rangeio_subscriber_next has returned.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_subscriber_commit(subscriber: Option<&SubscriberHandle>, error: ErrorOut<'_>) -> Status {
+    run(error, || subscriber_of(subscriber)?.commit())
+}
+
+/// Commits cursors up to which this subscriber has read. Other partitions stay as they are.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rangeio_subscriber_commit_cursors(
+    subscriber: Option<&SubscriberHandle>,
+    cursors: *const CursorFields,
+    count: usize,
+    error: ErrorOut<'_>,
+) -> Status {
+    // SAFETY: the caller passes `count` cursors.
+    run(error, || subscriber_of(subscriber)?.commit_cursors(&unsafe { cursors_at(cursors, count) }?))
+}
+
+/// Goes on at `target` in one partition, or in RANGEIO_ALL_PARTITIONS. It commits nothing.
+/// The target is "beginning", "end", an offset such as "42", or a time such as "2026-01-31T12:00:00Z".
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_subscriber_seek(
+    subscriber: Option<&SubscriberHandle>,
+    partition: i64,
+    target: Text<'_>,
+    error: ErrorOut<'_>,
+) -> Status {
+    run(error, || {
+        let one = || u32::try_from(partition).map_err(|_| Error::argument(format!("{partition} is not a partition")));
+        let partition = (partition != RANGEIO_ALL_PARTITIONS).then(one).transpose()?;
+        subscriber_of(subscriber)?.seek(partition, target.required("the target")?.parse()?)
+    })
+}
+
+/// How far each partition has been read, with its head and backlog as they are now.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_subscriber_status(
+    subscriber: Option<&SubscriberHandle>,
+    statuses: Option<&mut MaybeUninit<Box<StatusesHandle>>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    produce(statuses, error, || subscriber_of(subscriber)?.status().map(StatusesHandle::of))
+}
+
+/// The publish time up to which every partition has been read, or RANGEIO_END while that is not known.
+/// It advances while partitions are idle, never passes the clock, and goes back only with a seek.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_subscriber_watermark(
+    subscriber: Option<&SubscriberHandle>,
+    watermark: Option<&mut MaybeUninit<TimeFields>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    produce_or_end(watermark, error, || Ok(subscriber_of(subscriber)?.watermark().map(Into::into)))
+}
+
+/// Writes messages to Avro files in a local folder, and commits after each file, until reading ends. After a
+/// crash or an error at any point, the next export to the folder goes on where its files end. Nothing else may
+/// read from or commit for the subscriber meanwhile.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_subscriber_export(
+    subscriber: Option<&SubscriberHandle>,
+    folder: Text<'_>,
+    options: Option<&LogOptionsHandle>,
+    exported: Option<&mut MaybeUninit<ExportedFields>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    produce(exported, error, || {
+        let Exported { files, messages } =
+            subscriber_of(subscriber)?.export(folder.required("the folder")?, &options_of(options))?;
+        Ok(ExportedFields { files, messages })
+    })
+}
+
+/// Makes waiting and later reads return RANGEIO_END, and an export finish its file. Commit afterwards.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_subscriber_drain(subscriber: Option<&SubscriberHandle>, error: ErrorOut<'_>) -> Status {
+    run(error, || subscriber_of(subscriber).map(Subscriber::drain))
+}
+
+/// Makes waiting and later reads and exports fail. Committing still works.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_subscriber_cancel(subscriber: Option<&SubscriberHandle>, error: ErrorOut<'_>) -> Status {
+    run(error, || subscriber_of(subscriber).map(Subscriber::cancel))
+}
+
+/// Frees a subscriber. It commits nothing.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_subscriber_free(subscriber: Option<Box<SubscriberHandle>>) {
+    free(subscriber);
+}
