@@ -1,4 +1,5 @@
-// rangeio: Avro container files, read in byte ranges that can be split while they are read.
+// rangeio: Avro container files, read in byte ranges that can be split while they are read,
+// and a partitioned log of messages.
 // Generated from src/ffi by `make header`. SPDX-License-Identifier: Apache-2.0
 //
 // Errors. A call that can fail returns a rangeio_status. If that is negative and the last argument is not
@@ -9,7 +10,7 @@
 // Inputs are copied or used only during the call. Text passed in is UTF-8 and ends in NUL.
 //
 // Threads. Handles may move between threads, and each type says what may run at once. There is no
-// thread-local state. Only scans and requests to object stores start threads.
+// thread-local state. Only scans, requests to object stores and the log start threads.
 
 #ifndef RANGEIO_H
 #define RANGEIO_H
@@ -67,6 +68,9 @@ struct ArrowArrayStream {
 // The version of the binary interface that this header describes. It is also the number in the SONAME.
 #define RANGEIO_ABI_VERSION 1
 
+// For rangeio_subscriber_seek: every partition that the subscriber reads.
+#define RANGEIO_ALL_PARTITIONS -1
+
 // For `records_taken`: every record that the reader has handed over. A caller who is still working through
 // the last batch or block passes instead how many records of the whole read it has consumed.
 #define RANGEIO_ALL_TAKEN 18446744073709551615ull
@@ -74,8 +78,14 @@ struct ArrowArrayStream {
 // The end of a range that runs to the end of its file, however long that is.
 #define RANGEIO_UNBOUNDED 9223372036854775807
 
+// Messages that were read together. It never changes, and may outlive its subscriber.
+typedef struct rangeio_batch rangeio_batch;
+
 // Lists a file's blocks without reading their payloads. One thread uses it at a time.
 typedef struct rangeio_blocks rangeio_blocks;
+
+// A list of cursors. It never changes.
+typedef struct rangeio_cursors rangeio_cursors;
 
 // What went wrong, and where. It never changes, so any threads may use it at once.
 typedef struct rangeio_error rangeio_error;
@@ -83,11 +93,25 @@ typedef struct rangeio_error rangeio_error;
 // The header of a container file. Any threads may use it at once, and what it lends lives as long as it does.
 typedef struct rangeio_header rangeio_header;
 
+// Topics with numbered partitions, and subscriptions with a cursor per partition. Any threads may use it at
+// once. Its publishers and subscribers may outlive it.
+typedef struct rangeio_log rangeio_log;
+
+// Options for a log, a publisher, a subscriber, an import or an export. Each call copies them, and refuses
+// those that it would ignore. No other call may use them during a set.
+typedef struct rangeio_log_options rangeio_log_options;
+
 // How a source is read, as string pairs. A source copies them. No other call may use them during a set.
 typedef struct rangeio_options rangeio_options;
 
 // The result of a static split. Any threads may use it at once.
 typedef struct rangeio_pieces rangeio_pieces;
+
+// Writes to one topic, in batches, in order per partition. Any threads may use it at once.
+//
+// A message is safe once rangeio_publisher_flush has returned. After a message is lost, every call fails with
+// the cause.
+typedef struct rangeio_publisher rangeio_publisher;
 
 // Reads a source from front to back, on the calling thread.
 //
@@ -108,7 +132,16 @@ typedef struct rangeio_scan rangeio_scan;
 // Avro container files, or a byte range of one. It never changes, so any threads may use it at once.
 typedef struct rangeio_source rangeio_source;
 
-// RANGEIO_OK, RANGEIO_END, or a negative kind of error. Later releases may add kinds.
+// A list of partitions' statuses. It never changes.
+typedef struct rangeio_statuses rangeio_statuses;
+
+// Reads one subscription, in order per partition. Any threads may use it at once.
+//
+// Its cursors move only when it is told to commit. An error hands over nothing and moves nothing, so the call
+// can be tried again.
+typedef struct rangeio_subscriber rangeio_subscriber;
+
+// RANGEIO_OK, RANGEIO_END, RANGEIO_TIMEOUT, or a negative kind of error. Later releases may add kinds.
 typedef int32_t rangeio_status;
 
 // A stretch of a file whose records were lost.
@@ -119,7 +152,7 @@ typedef struct {
   rangeio_error *cause;
 } rangeio_damage;
 
-// Bytes or UTF-8 text that the library lends. They do not end in NUL.
+// Borrowed bytes or UTF-8 text. They do not end in NUL.
 typedef struct {
   const uint8_t *data;
   size_t size;
@@ -150,6 +183,68 @@ typedef struct {
   // The full stored size: count, length, payload and sync marker.
   uint64_t bytes;
 } rangeio_block_info;
+
+// The next offset to read in a partition: one more than that of the last message dealt with.
+typedef struct {
+  uint32_t partition;
+  uint64_t offset;
+} rangeio_cursor;
+
+// How far a partition has been read.
+typedef struct {
+  uint32_t partition;
+  // The oldest offset that it still holds.
+  uint64_t start;
+  // The next offset to read.
+  uint64_t cursor;
+  // The offset that the next message will get.
+  uint64_t head;
+  // The offsets between cursor and head: 0 when caught up.
+  uint64_t backlog;
+} rangeio_partition_status;
+
+// A name in UTF-8, with any number of values in order.
+typedef struct {
+  rangeio_bytes name;
+  const rangeio_bytes *values;
+  size_t value_count;
+} rangeio_attribute;
+
+// Seconds since 1970 in UTC, and the nanoseconds after them: 0 to 999,999,999.
+typedef struct {
+  int64_t seconds;
+  uint32_t nanos;
+} rangeio_time;
+
+// What is published. All zeros is an empty message. A pointer may be NULL if its size or count is 0.
+typedef struct {
+  // Chooses the partition. Empty means none.
+  rangeio_bytes key;
+  rangeio_bytes data;
+  // Received attributes are sorted by name. Published ones that share a name are joined.
+  const rangeio_attribute *attributes;
+  size_t attribute_count;
+  // In the years 1 to 9999. It counts only with `has_event_time`.
+  rangeio_time event_time;
+  bool has_event_time;
+  // The data is Kafka's null value, which differs from an empty one.
+  bool is_data_null;
+} rangeio_message;
+
+// A message with its place in the log.
+typedef struct {
+  rangeio_message message;
+  uint32_t partition;
+  // Offsets rise within a partition, and may have gaps.
+  uint64_t offset;
+  rangeio_time publish_time;
+} rangeio_received;
+
+// What one export added to its folder.
+typedef struct {
+  uint64_t files;
+  uint64_t messages;
+} rangeio_exported;
 
 // How far a reader has come. A member that is not known is -1.
 typedef struct {
@@ -243,10 +338,13 @@ typedef int32_t rangeio_type;
 // There is nothing more. It is not an error.
 #define RANGEIO_END 1
 
+// A subscriber has no message yet. It is not an error.
+#define RANGEIO_TIMEOUT 2
+
 // A null pointer, or a bad option, range, descriptor or order of calls.
 #define RANGEIO_INVALID_ARGUMENT -1
 
-// A file is missing, or a pattern matches nothing.
+// A file, topic or subscription is missing, or a pattern matches nothing.
 #define RANGEIO_NOT_FOUND -2
 
 // The storage failed or refused.
@@ -276,11 +374,17 @@ typedef int32_t rangeio_type;
 // A codec or kind of address that this build does not have.
 #define RANGEIO_UNSUPPORTED -11
 
-// The read was cancelled.
+// The call was cancelled.
 #define RANGEIO_CANCELLED -12
 
 // A fault in rangeio itself.
 #define RANGEIO_INTERNAL -13
+
+// A cursor is outside the messages that its partition holds.
+#define RANGEIO_OUT_OF_RANGE -14
+
+// Another reader or export has what was asked for.
+#define RANGEIO_BUSY -15
 
 // Plain JSON: unions as their value, logical types as text, bytes as Base64.
 #define RANGEIO_JSON_PLAIN 0
@@ -381,6 +485,188 @@ rangeio_status rangeio_blocks_next(const rangeio_blocks *blocks, rangeio_block_i
 
 // Frees a list of blocks.
 void rangeio_blocks_free(rangeio_blocks *blocks);
+
+// New options, each at its default.
+rangeio_log_options *rangeio_log_options_new(void);
+
+// Sets one option. An unknown key or a bad value is an error that names it.
+rangeio_status rangeio_log_options_set(rangeio_log_options *options,
+                                       const char *key,
+                                       const char *value,
+                                       rangeio_error **error);
+
+// Frees options.
+void rangeio_log_options_free(rangeio_log_options *options);
+
+// The log in a file, or at kafka://HOST:PORT[,HOST:PORT...]. Nothing is touched until it is needed.
+// Here and in the log's other calls, `options` may be NULL.
+rangeio_status rangeio_log_open(const char *address,
+                                const rangeio_log_options *options,
+                                rangeio_log **log,
+                                rangeio_error **error);
+
+// Creates a topic, and an embedded log's file with it. One that exists must have this many partitions.
+rangeio_status rangeio_log_create_topic(const rangeio_log *log,
+                                        const char *topic,
+                                        uint32_t partitions,
+                                        rangeio_error **error);
+
+// Raises a topic's number of partitions. Keys then move, so their old and new messages have no order.
+rangeio_status rangeio_log_grow_topic(const rangeio_log *log,
+                                      const char *topic,
+                                      uint32_t partitions,
+                                      rangeio_error **error);
+
+// Deletes the messages before each cursor, read or not.
+rangeio_status rangeio_log_trim(const rangeio_log *log,
+                                const char *topic,
+                                const rangeio_cursor *cursors,
+                                size_t count,
+                                rangeio_error **error);
+
+// Creates a subscription at the topic's oldest messages. Cursors that exist stay as they are.
+rangeio_status rangeio_log_create_subscription(const rangeio_log *log,
+                                               const char *subscription,
+                                               const char *topic,
+                                               rangeio_error **error);
+
+// Each partition's committed cursor, head and backlog. `topic` may be NULL once the subscription has a cursor.
+rangeio_status rangeio_log_status(const rangeio_log *log,
+                                  const char *subscription,
+                                  const char *topic,
+                                  rangeio_statuses **statuses,
+                                  rangeio_error **error);
+
+// Moves a subscription's cursors, forwards or back, without a subscriber. `topic` is as for rangeio_log_status.
+rangeio_status rangeio_log_commit(const rangeio_log *log,
+                                  const char *subscription,
+                                  const char *topic,
+                                  const rangeio_cursor *cursors,
+                                  size_t count,
+                                  rangeio_error **error);
+
+// Frees a log.
+void rangeio_log_free(rangeio_log *log);
+
+// The cursors, which live as long as the list. Their number is stored in `count`.
+const rangeio_cursor *rangeio_cursors_items(const rangeio_cursors *cursors, size_t *count);
+
+// Frees a list of cursors.
+void rangeio_cursors_free(rangeio_cursors *cursors);
+
+// The statuses, which live as long as the list. Their number is stored in `count`.
+const rangeio_partition_status *rangeio_statuses_items(const rangeio_statuses *statuses, size_t *count);
+
+// Frees a list of statuses.
+void rangeio_statuses_free(rangeio_statuses *statuses);
+
+// The messages, which live as long as the batch. Their number is stored in `count`.
+const rangeio_received *rangeio_batch_items(const rangeio_batch *batch, size_t *count);
+
+// Frees a batch.
+void rangeio_batch_free(rangeio_batch *batch);
+
+// A publisher to a topic that exists.
+rangeio_status rangeio_publisher_open(const rangeio_log *log,
+                                      const char *topic,
+                                      const rangeio_log_options *options,
+                                      rangeio_publisher **publisher,
+                                      rangeio_error **error);
+
+// Queues messages in order, and waits while `buffer_bytes` are unacknowledged. If one is too large or
+// malformed, none is queued, and the publisher stays usable.
+rangeio_status rangeio_publisher_publish(const rangeio_publisher *publisher,
+                                         const rangeio_message *messages,
+                                         size_t count,
+                                         rangeio_error **error);
+
+// Returns once every message queued before the call has been acknowledged.
+rangeio_status rangeio_publisher_flush(const rangeio_publisher *publisher, rangeio_error **error);
+
+// How many messages have been acknowledged.
+rangeio_status rangeio_publisher_acknowledged(const rangeio_publisher *publisher,
+                                              uint64_t *messages,
+                                              rangeio_error **error);
+
+// Publishes each record of a reader that has not been read from, flushes, and stores how many there were.
+// Ids are the same on every run, so an interrupted import is simply run again.
+rangeio_status rangeio_publisher_import(const rangeio_publisher *publisher,
+                                        const rangeio_reader *reader,
+                                        const rangeio_log_options *options,
+                                        uint64_t *records,
+                                        rangeio_error **error);
+
+// Makes waiting and later calls fail. Messages that were not acknowledged may or may not be in the log.
+rangeio_status rangeio_publisher_cancel(const rangeio_publisher *publisher, rangeio_error **error);
+
+// Flushes a publisher that has not failed or been cancelled, and frees it. Only rangeio_publisher_flush
+// reports a failure.
+void rangeio_publisher_free(rangeio_publisher *publisher);
+
+// A subscriber that starts at the subscription's committed cursors.
+rangeio_status rangeio_subscriber_open(const rangeio_log *log,
+                                       const char *subscription,
+                                       const rangeio_log_options *options,
+                                       rangeio_subscriber **subscriber,
+                                       rangeio_error **error);
+
+// The next batch, of at least one message. It waits up to `timeout_ms` for the first, or for ever if that is
+// negative, and then returns RANGEIO_TIMEOUT. RANGEIO_END means that the head or the `limit` was reached, or
+// that the subscriber was drained.
+rangeio_status rangeio_subscriber_next(const rangeio_subscriber *subscriber,
+                                       int64_t timeout_ms,
+                                       rangeio_batch **batch,
+                                       rangeio_error **error);
+
+// Each partition's cursor behind all that rangeio_subscriber_next has returned.
+rangeio_status rangeio_subscriber_positions(const rangeio_subscriber *subscriber,
+                                            rangeio_cursors **cursors,
+                                            rangeio_error **error);
+
+// Commits all that rangeio_subscriber_next has returned.
+rangeio_status rangeio_subscriber_commit(const rangeio_subscriber *subscriber, rangeio_error **error);
+
+// Commits cursors up to which this subscriber has read. Other partitions stay as they are.
+rangeio_status rangeio_subscriber_commit_cursors(const rangeio_subscriber *subscriber,
+                                                 const rangeio_cursor *cursors,
+                                                 size_t count,
+                                                 rangeio_error **error);
+
+// Goes on at `target` in one partition, or in RANGEIO_ALL_PARTITIONS. It commits nothing.
+// The target is "beginning", "end", an offset such as "42", or a time such as "2026-01-31T12:00:00Z".
+rangeio_status rangeio_subscriber_seek(const rangeio_subscriber *subscriber,
+                                       int64_t partition,
+                                       const char *target,
+                                       rangeio_error **error);
+
+// How far each partition has been read, with its head and backlog as they are now.
+rangeio_status rangeio_subscriber_status(const rangeio_subscriber *subscriber,
+                                         rangeio_statuses **statuses,
+                                         rangeio_error **error);
+
+// The publish time up to which every partition has been read, or RANGEIO_END while that is not known.
+// It advances while partitions are idle, never passes the clock, and goes back only with a seek.
+rangeio_status rangeio_subscriber_watermark(const rangeio_subscriber *subscriber,
+                                            rangeio_time *watermark,
+                                            rangeio_error **error);
+
+// Writes messages to Avro files in a local folder, and commits after each file, until reading ends. After a
+// crash or an error at any point, the next export to the folder goes on where its files end. Nothing else may
+// read from or commit for the subscriber meanwhile.
+rangeio_status rangeio_subscriber_export(const rangeio_subscriber *subscriber,
+                                         const char *folder,
+                                         const rangeio_log_options *options,
+                                         rangeio_exported *exported,
+                                         rangeio_error **error);
+
+// Makes waiting and later reads return RANGEIO_END, and an export finish its file. Commit afterwards.
+rangeio_status rangeio_subscriber_drain(const rangeio_subscriber *subscriber, rangeio_error **error);
+
+// Makes waiting and later reads and exports fail. Committing still works.
+rangeio_status rangeio_subscriber_cancel(const rangeio_subscriber *subscriber, rangeio_error **error);
+
+// Frees a subscriber. It commits nothing.
+void rangeio_subscriber_free(rangeio_subscriber *subscriber);
 
 // New options, each at its default.
 rangeio_options *rangeio_options_new(void);
