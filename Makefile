@@ -34,7 +34,7 @@ endif
 CARGO_FLAGS := --locked --profile $(subst debug,dev,$(PROFILE)) --features "$(FEATURES)"
 STAGED := -I"$(STAGE)/include" -L"$(STAGE)/lib" -Wl,-rpath,"$(STAGE)/lib" -lrangeio -pthread
 
-.PHONY: all library command install install-library stage demo header test test-rust test-cloud lint bench
+.PHONY: all library command install install-library stage demo header test test-rust test-cloud test-kafka lint bench
 .NOTPARALLEL:
 
 all: library command
@@ -79,10 +79,13 @@ header:
 	cp "$$($(CARGO) check --lib --message-format json | grep '"build-script-executed".*/build/rangeio-' | \
 		sed 's/.*"out_dir":"\([^"]*\)".*/\1/')/rangeio.h" include/
 
-test: test-rust test-c test-cpp test-java test-go test-beam test-outside
+test: test-rust test-kafka test-c test-cpp test-java test-go test-beam test-outside
 
 test-rust:
-	$(CARGO) test --locked --features "$(FEATURES)"
+	$(CARGO) test --locked --features "$(FEATURES)" -- --skip kafka
+
+test-kafka:
+	$(CARGO) test --locked --features "$(FEATURES) kafka" --test log kafka
 
 # A part of test-rust.
 test-cloud:
@@ -124,7 +127,7 @@ lint: $(VENV)/ready
 	cp Cargo.lock fuzz/
 	$(CARGO) clippy --manifest-path fuzz/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
 	git ls-files -z 'examples/c*' 'bindings/java/*.[ch]' 'include/*.hpp' 'tests/*.[ch]' 'tests/*.[ch]pp' ':!*.txt' | xargs -0 "$(VENV)/bin/clang-format" --dry-run --Werror
-	"$(VENV)/bin/shellcheck" .ci/run fuzz/run packaging/seal-archive tests/c/linking tests/outside/*
+	"$(VENV)/bin/shellcheck" .ci/run fuzz/run packaging/seal-archive tests/c/linking tests/kafka/broker tests/outside/*
 	$(MAKE) -C bindings/java lint
 	$(MAKE) -C bindings/go lint PREFIX="$(abspath $(TARGET)/debug/stage)"
 	cd benches && "$(VENV)/bin/ruff" check --no-cache && "$(VENV)/bin/ruff" format --no-cache --check

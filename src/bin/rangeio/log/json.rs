@@ -44,7 +44,8 @@ pub(super) fn parse(line: &[u8]) -> Result<Message, String> {
     if !line.trim_ascii_start().starts_with(b"{") {
         return Err(r#"expected an object on each line, such as {"key":"a","data":"b"}"#.to_owned());
     }
-    let line: Line = serde_json::from_slice(line).map_err(|error| {
+    let line = str::from_utf8(line).map_err(|_| "it is not UTF-8 text; save it as UTF-8")?;
+    let line: Line = serde_json::from_str(line).map_err(|error| {
         let advice = if error.is_eof() { "; a message must be on one line" } else { "" };
         format!("{}{advice}", error.to_string().replace(" at line 1 column ", " at column "))
     })?;

@@ -1,0 +1,185 @@
+//! Deduplication, on each backend.
+
+use std::collections::HashMap;
+use std::thread::sleep;
+use std::time::{Duration, SystemTime};
+
+use rangeio::ErrorKind::*;
+use rangeio::log::{ID_ATTRIBUTE, Message, Target};
+
+use crate::bench::*;
+
+on_each_backend!(
+    copies_are_dropped_across_partitions_and_restarts,
+    a_redelivery_passes_again,
+    random_commits_restarts_and_seeks_lose_nothing,
+    readers_of_different_partitions_share_their_ids,
+    the_window_is_measured_in_publish_times_and_copies_do_not_extend_it,
+    processing_time_goes_by_the_readers_clock,
+    ids_expire_behind_the_lowest_committed_watermark,
+    a_key_the_data_or_another_attribute_can_be_the_id,
+    a_missing_id_stops_reading_behind_what_came_before,
+    each_subscription_has_its_own_ids,
+);
+
+const DEDUPLICATE: (&str, &str) = ("deduplicate", "true");
+
+fn read_and_commit(bench: &Bench, pairs: Pairs) -> Vec<String> {
+    let subscriber = bench.subscriber(&[&[DEDUPLICATE], pairs].concat());
+    let read = rest_of(&subscriber);
+    subscriber.commit().unwrap();
+    sorted(texts(&read).into_iter().map(str::to_owned).collect())
+}
+
+fn copies_are_dropped_across_partitions_and_restarts(bench: &Bench) {
+    bench.create(2).publish(["a", "a", "b", "a", "b"].map(|id| with_id(id, id)));
+    assert_eq!(read_and_commit(bench, &[]), ["a", "b"]);
+    bench.publish(["b", "c", "a"].map(|id| with_id(id, id)));
+    assert_eq!(read_and_commit(bench, &[]), ["c"]);
+    assert_eq!(bench.cursors(), bench.heads());
+}
+
+fn a_redelivery_passes_again(bench: &Bench) {
+    bench.create(1).publish([with_id("a", "a1"), with_id("b", "b1"), with_id("a", "a2"), with_id("c", "c1")]);
+    assert_eq!(texts(&bench.read(&[DEDUPLICATE])), ["a1", "b1", "c1"]);
+    let subscriber = bench.subscriber(&[DEDUPLICATE]);
+    assert_eq!(texts(&rest_of(&subscriber)), ["a1", "b1", "c1"]);
+    subscriber.commit().unwrap();
+    subscriber.seek(None, Target::Beginning).unwrap();
+    assert_eq!(texts(&rest_of(&subscriber)), ["a1", "b1", "c1"]);
+    subscriber.commit_cursors(&[at(0, 1)]).unwrap();
+    drop(subscriber);
+    assert_eq!(texts(&bench.read(&[DEDUPLICATE])), ["b1", "c1"]);
+}
+
+/// A model consumer keeps a message only if its commit covers it. It must end with each id exactly once.
+fn random_commits_restarts_and_seeks_lose_nothing(bench: &Bench) {
+    let mut random = fastrand::Rng::with_seed(11);
+    let mut ids: Vec<u64> = (0..400).cycle().take(1_200).collect();
+    random.shuffle(&mut ids);
+    bench.create(3).publish(ids.iter().map(|id| with_id(&id.to_string(), &id.to_string())));
+    let mut kept = HashMap::new();
+    for round in 0..12 {
+        let limit = if round == 11 { 10_000 } else { random.usize(1..90) }.to_string();
+        let subscriber = bench.subscriber(&[DEDUPLICATE, ("limit", &limit), ("batch_messages", "17")]);
+        if random.u8(..4) == 0 {
+            subscriber.seek(Some(random.u32(..3)), Target::Beginning).unwrap();
+        }
+        let read = rest_of(&subscriber);
+        let mut cursors = subscriber.positions();
+        cursors
+            .iter_mut()
+            .filter(|_| round < 11)
+            .for_each(|cursor| cursor.offset = random.u64(cursor.offset / 2..=cursor.offset));
+        subscriber.commit_cursors(&cursors).unwrap();
+        let covered = read.iter().filter(|received| received.offset < cursors[received.partition as usize].offset);
+        kept.extend(covered.map(|received| (received.next_cursor(), text(received).parse::<u64>().unwrap())));
+    }
+    assert_eq!(sorted(kept.into_values().collect()), Vec::from_iter(0..400));
+}
+
+fn readers_of_different_partitions_share_their_ids(bench: &Bench) {
+    let copy =
+        |partition| (0..3_000).map(move |id| with_id(&id.to_string(), &id.to_string()).with_key(key_for(partition)));
+    bench.create(2).publish(copy(0).chain(copy(1)));
+    assert_eq!(bench.heads(), [3_000, 3_000]);
+    let read = std::thread::scope(|scope| {
+        let reader = |partition| {
+            scope.spawn(move || bench.read(&[DEDUPLICATE, ("partitions", partition), ("batch_messages", "40")]))
+        };
+        ["0", "1"].map(reader).map(|thread| thread.join().unwrap()).concat()
+    });
+    assert_eq!(sorted(numbers(&read)), Vec::from_iter(0..3_000));
+}
+
+fn the_window_is_measured_in_publish_times_and_copies_do_not_extend_it(bench: &Bench) {
+    let publisher = bench.create(1).publisher(&[]);
+    for data in ["first", "copy", "late"] {
+        publisher.publish(&with_id("a", data)).unwrap();
+        publisher.flush().unwrap();
+        sleep(Duration::from_millis(20));
+    }
+    let times: Vec<_> = bench.read(&[]).iter().map(|received| received.publish_time).collect();
+    let window = times[2].duration_since(times[0]).unwrap() - Duration::from_millis(5);
+    assert_eq!(read_and_commit(bench, &[("window", &window.as_secs_f64().to_string())]), ["first", "late"]);
+}
+
+fn processing_time_goes_by_the_readers_clock(bench: &Bench) {
+    bench.create(1).publish([with_id("a", "first"), with_id("a", "second"), with_id("a", "third")]);
+    let (processing, one) = (("time_domain", "processing"), ("limit", "1"));
+    assert_eq!(read_and_commit(bench, &[processing, one]), ["first"]);
+    sleep(Duration::from_millis(20));
+    assert_eq!(read_and_commit(bench, &[processing, one, ("window", "0.01")]), ["second"]);
+    assert_eq!(read_and_commit(bench, &[processing]), [""; 0]);
+}
+
+/// `max_ids` makes the number of remembered ids visible.
+fn ids_expire_behind_the_lowest_committed_watermark(bench: &Bench) {
+    let ten = |round: u32| (0..10).map(move |id| with_id(&format!("{round}-{id}"), "").with_key(key_for(0)));
+    let pairs = [DEDUPLICATE, ("window", "0.01"), ("watermark_lag", "0"), ("max_ids", "15"), ("follow", "true")];
+    let subscriber = bench.create(2).subscriber(&pairs);
+    let pass_the_window = || {
+        let then = SystemTime::now() + Duration::from_millis(20);
+        eventually("the watermark", || subscriber.watermark() > Some(then));
+    };
+    bench.publish(ten(0));
+    at_least(10, &subscriber);
+    pass_the_window();
+    subscriber.commit_cursors(&[at(0, 10)]).unwrap();
+
+    bench.publish(ten(1));
+    let (early, ending) = until_stopped(&subscriber);
+    refused(ending, Limit, "more than 15 ids to remember");
+    subscriber.commit_cursors(&[at(1, 0)]).unwrap();
+    assert_eq!(early.len() + at_least(10 - early.len(), &subscriber).len(), 10);
+
+    for round in 2..5 {
+        pass_the_window();
+        subscriber.commit().unwrap();
+        bench.publish(ten(round));
+        assert_eq!(at_least(10, &subscriber).len(), 10);
+    }
+}
+
+fn a_key_the_data_or_another_attribute_can_be_the_id(bench: &Bench) {
+    let message = |key: &str, data: &str, order: &str| Message::new(data).with_key(key).with_attribute("order", order);
+    bench.create(1).publish([
+        message("k", "x", "1"),
+        message("k", "y", "2"),
+        message("l", "x", "2"),
+        message("l", "z", "3"),
+    ]);
+    let offsets = |pair| bench.read(&[DEDUPLICATE, pair]).iter().map(|received| received.offset).collect::<Vec<_>>();
+    assert_eq!(offsets(("id_source", "key")), [0, 2]);
+    assert_eq!(offsets(("id_source", "data")), [0, 1, 3]);
+    assert_eq!(offsets(("id_attribute", "order")), [0, 1, 3]);
+}
+
+fn a_missing_id_stops_reading_behind_what_came_before(bench: &Bench) {
+    let two_ids = with_id("b", "two").with_attribute(ID_ATTRIBUTE, "c");
+    bench.create(1).publish([
+        with_id("a", "a"),
+        Message::new("none"),
+        two_ids,
+        with_id("a", "copy"),
+        with_id("d", "d"),
+    ]);
+    let subscriber = bench.subscriber(&[DEDUPLICATE]);
+    let (before, ending) = until_stopped(&subscriber);
+    assert_eq!(texts(&before), ["a"]);
+    refused(ending, SchemaMismatch, "offset 1 has no id: it lacks the attribute x-goog-pubsublite-dataflow-uuid");
+    refused(subscriber.next(PATIENCE), SchemaMismatch, "on_missing_id=pass");
+    subscriber.commit().unwrap();
+    subscriber.seek(None, Target::Offset(2)).unwrap();
+    refused(subscriber.next(PATIENCE), SchemaMismatch, "has 2 values, not 1");
+    drop(subscriber);
+    assert_eq!(texts(&bench.read(&[DEDUPLICATE, ("on_missing_id", "pass")])), ["none", "two", "d"]);
+}
+
+fn each_subscription_has_its_own_ids(bench: &Bench) {
+    bench.create(1).publish([with_id("a", "first"), with_id("a", "second")]);
+    assert_eq!(read_and_commit(bench, &[]), ["first"]);
+    let other = options(&[DEDUPLICATE, ("topic", &bench.topic), ("from", "1")]);
+    let other = bench.log.subscriber(&format!("other-{}", bench.subscription), &other).unwrap();
+    assert_eq!(texts(&rest_of(&other)), ["second"]);
+}

@@ -1,0 +1,6 @@
+//! What is particular to Kafka.
+
+pub mod broker;
+mod java;
+mod outages;
+mod security;

@@ -1,0 +1,41 @@
+//! The partitioned log. Tests with `kafka` in their names start a broker, and `make test-kafka` runs them.
+
+#![cfg(feature = "cli")]
+
+/// Runs functions that take a [`bench::Bench`] as tests on each backend.
+macro_rules! on_each_backend {
+    ($($test:ident),* $(,)?) => {
+        mod embedded {
+            $(#[test]
+            fn $test() {
+                super::$test(&crate::bench::Bench::embedded());
+            })*
+        }
+
+        #[cfg(feature = "kafka")]
+        mod kafka {
+            $(#[test]
+            fn $test() {
+                super::$test(&crate::kafka::broker::shared().bench());
+            })*
+        }
+    };
+}
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod bench;
+mod command;
+mod crashes;
+mod deduplication;
+mod embedded_file;
+mod exporting;
+mod following;
+mod importing;
+mod json_lines;
+#[cfg(feature = "kafka")]
+mod kafka;
+mod naming;
+mod reading;
+mod writing;
