@@ -38,7 +38,9 @@ fn two_processes_write_while_a_third_reads() {
             writers[1].stdin.as_ref().unwrap().write_all(second).unwrap();
         }
         writers.iter_mut().for_each(|writer| drop(writer.stdin.take()));
-        writers.map(|writer| assert_eq!(Run(writer.wait_with_output().unwrap()).ok()[0]["messages"], 10_000));
+        for writer in writers {
+            assert_eq!(Run(writer.wait_with_output().unwrap()).ok()[0]["messages"], 10_000);
+        }
         read.join().unwrap()
     });
     for key in ["a", "b"] {
@@ -56,7 +58,9 @@ fn several_processes_may_create_it_at_once() {
     let bench = Bench::embedded();
     let creators =
         [(); 6].map(|()| bench.command("create TOPIC --partitions 2 --subscription SUBSCRIPTION").spawn().unwrap());
-    creators.map(|creator| Run(creator.wait_with_output().unwrap()).ok());
+    for creator in creators {
+        Run(creator.wait_with_output().unwrap()).ok();
+    }
     assert_eq!(bench.heads(), [0, 0]);
 }
 

@@ -91,7 +91,9 @@ fn a_restart_loses_and_repeats_nothing_and_a_long_outage_is_an_error() {
         eventually("traffic again", || publisher.acknowledged() > before + 2_000);
         is_done.store(true, SeqCst);
         assert!(were_running);
-        outcomes.map(|outcome| assert!(refused(outcome, Io, "no broker answered in time").is_retryable()));
+        for outcome in outcomes {
+            assert!(refused(outcome, Io, "no broker answered in time").is_retryable());
+        }
         (writing.join().unwrap(), reading.join().unwrap())
     });
 
@@ -102,6 +104,8 @@ fn a_restart_loses_and_repeats_nothing_and_a_long_outage_is_an_error() {
         let own: Vec<_> = read.iter().filter(|received| received.partition == partition).cloned().collect();
         assert!(numbers(&own).is_sorted());
     }
-    commands.map(|command| assert_eq!(Run(command.wait_with_output().unwrap()).ok()[0]["messages"], 6_000));
+    for command in commands {
+        assert_eq!(Run(command.wait_with_output().unwrap()).ok()[0]["messages"], 6_000);
+    }
     assert_eq!(sorted(exported_numbers(&files.path("out"))), Vec::from_iter(0..6_000));
 }
