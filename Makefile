@@ -124,6 +124,9 @@ lint: $(VENV)/ready
 	$(CARGO) fmt --check --manifest-path benches/native/Cargo.toml
 	$(CARGO) fmt --check --manifest-path fuzz/Cargo.toml
 	$(CARGO) clippy --locked --manifest-path benches/native/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
+	$(CARGO) fmt --check --manifest-path benches/log/Cargo.toml
+	cp Cargo.lock benches/log/
+	$(CARGO) clippy --manifest-path benches/log/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
 	cp Cargo.lock fuzz/
 	$(CARGO) clippy --manifest-path fuzz/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
 	git ls-files -z 'examples/c*' 'bindings/java/*.[ch]' 'include/*.hpp' 'tests/*.[ch]' 'tests/*.[ch]pp' ':!*.txt' | xargs -0 "$(VENV)/bin/clang-format" --dry-run --Werror
@@ -151,4 +154,7 @@ bench: $(BENCH)/data/ready $(BENCH)/data/extremes/index.json
 	for language in java go; do \
 		$(MAKE) -C bindings/$$language bench-worker PREFIX="$(STAGE)" WORK="$(abspath $(BENCH))" || exit; done
 	$(CARGO) build --locked --release --manifest-path benches/native/Cargo.toml --target-dir "$(BENCH)"
+	cp Cargo.lock benches/log/
+	$(CARGO) build --release --manifest-path benches/log/Cargo.toml --target-dir "$(TARGET)"
+	cp "$(TARGET)/release/rangeio-log-bench" "$(BENCH)/"
 	"$(VENV)/bin/python" benches/run.py --data "$(BENCH)/data" --programs "$(BENCH)" --prefix "$(STAGE)" $(ARGS)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import language_sections
+import log_sections
 import native_sections
 import refusal_section
 import store_section
@@ -23,6 +24,9 @@ SECTIONS: dict[str, Callable[[Setting], str]] = {
     "beam": language_sections.beam,
     "go": language_sections.go,
     "json": language_sections.json,
+    "embedded": log_sections.embedded,
+    "kafka": log_sections.kafka,
+    "deduplication": log_sections.deduplication,
     "refusals": refusal_section.refusals,
 }
 

@@ -97,6 +97,7 @@ impl Patience {
             (_, Some((_, reason))) if may_pass(code) => {
                 (ErrorKind::Io, format!("no broker answered in time: {reason}"))
             }
+            _ if may_pass(code) => (ErrorKind::Io, format!("no broker answered in time: {code}")),
             _ => (ErrorKind::Io, code.to_string()),
         };
         self.error_of(kind, format!("cannot {what}: {cause}")).retryable_if(may_pass(code) && !is_refused)
