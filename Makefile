@@ -71,7 +71,9 @@ install-library: library
 stage:
 	@$(MAKE) --no-print-directory -s install-library PREFIX="$(STAGE)" LIBDIR="$(STAGE)/lib" DESTDIR=
 
-demo: stage
+# It reads a local file, so it is spared the long builds of the optional features.
+demo:
+	@$(MAKE) --no-print-directory stage FEATURES=
 	$(CC) -std=c11 $(WARNINGS) examples/c/share_work.c $(STAGED) -o "$(OUT)/share_work"
 	"$(OUT)/share_work" examples/trips.avro
 

@@ -105,12 +105,11 @@ fn the_window_is_measured_in_publish_times_and_copies_do_not_extend_it(bench: &B
 }
 
 fn processing_time_goes_by_the_readers_clock(bench: &Bench) {
-    bench.create(1).publish([with_id("a", "first"), with_id("a", "second"), with_id("a", "third")]);
-    let (processing, one) = (("time_domain", "processing"), ("limit", "1"));
-    assert_eq!(read_and_commit(bench, &[processing, one]), ["first"]);
+    bench.create(1).publish([with_id("a", "first"), with_id("a", "copy"), with_id("b", "other"), with_id("a", "late")]);
+    let processing = ("time_domain", "processing");
+    assert_eq!(read_and_commit(bench, &[processing, ("limit", "2")]), ["first", "other"]);
     sleep(Duration::from_millis(20));
-    assert_eq!(read_and_commit(bench, &[processing, one, ("window", "0.01")]), ["second"]);
-    assert_eq!(read_and_commit(bench, &[processing]), [""; 0]);
+    assert_eq!(read_and_commit(bench, &[processing, ("window", "0.01")]), ["late"]);
 }
 
 /// `max_ids` makes the number of remembered ids visible.
