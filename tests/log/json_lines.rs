@@ -60,7 +60,8 @@ fn files_as_editors_save_them_give_the_same_messages() {
 fn a_bad_line_is_named_and_all_before_it_is_published() {
     let too_large = format!(r#"{{"data":"{}"}}"#, "x".repeat(3_670_017));
     let endless = "{".repeat(34 << 20);
-    let cases: [(&[u8], &str); 14] = [
+    let cases: [(&[u8], &str); 15] = [
+        (b"{}\r{}", "not CR alone"),
         (b"hello", "expected an object on each line"),
         (br#"["k","d"]"#, "expected an object on each line"),
         (br#"{"data":"cut"#, "a message must be on one line"),

@@ -45,8 +45,13 @@ pub(super) fn parse(line: &[u8]) -> Result<Message, String> {
         return Err(r#"expected an object on each line, such as {"key":"a","data":"b"}"#.to_owned());
     }
     let line = str::from_utf8(line).map_err(|_| "it is not UTF-8 text; save it as UTF-8")?;
+    let advice = |error: &serde_json::Error| match (error.is_eof(), line.contains('\r')) {
+        (true, _) => "; a message must be on one line",
+        (false, true) => "; lines must end in LF or CRLF, not CR alone",
+        (false, false) => "",
+    };
     let line: Line = serde_json::from_str(line).map_err(|error| {
-        let advice = if error.is_eof() { "; a message must be on one line" } else { "" };
+        let advice = advice(&error);
         format!("{}{advice}", error.to_string().replace(" at line 1 column ", " at column "))
     })?;
     let mut message = Message::default();
