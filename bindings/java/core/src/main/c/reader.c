@@ -10,7 +10,7 @@ static jbyteArray hand_over(JNIEnv *env, rangeio_records *records, jlong known_s
   if ((jlong)records->schema_number == known_schema) records->schema.size = 0;
   rangeio_bytes parts[] = {records->data, records->path, records->schema};
   size_t size = parts[0].size + parts[1].size + parts[2].size + org_rangeio_Native_PADDING;
-  if (size > INT32_MAX - 16 || records->count > INT32_MAX) {
+  if (size > org_rangeio_Native_LARGEST_ARRAY || records->count > INT32_MAX) {
     throw_limit(env, "the records do not fit in a Java array; lower batch_bytes and batch_rows");
     return NULL;
   }

@@ -78,7 +78,7 @@ public final class AvroReader<T> implements Closeable {
         handle.requireOpen();
         failure.rethrow();
         if (!block.isEmpty() && handle.isCancelled()) {
-            throw new RangeioException.Cancelled("the read was cancelled");
+            throw new RangeioException.Cancelled("the call was cancelled");
         }
     }
 

@@ -296,6 +296,10 @@ public final class AvroSource<T> implements Serializable {
         return source.handle();
     }
 
+    boolean isGeneric() {
+        return mapping.isGeneric();
+    }
+
     AvroSource<T> derived(long address) throws IOException {
         return new AvroSource<>(source.derived(address), mapping);
     }

@@ -3,35 +3,50 @@ package org.rangeio;
 import java.io.IOException;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongConsumer;
 
 /** Owns a native pointer, and frees it only when no call is using it. */
 final class Handle {
     private static final Cleaner CLEANER = Cleaner.create();
 
+    /** Freeing a part of the log can wait for a broker, which must not hold up the freeing of readers. */
+    private static final class LogCleaner {
+        static final Cleaner INSTANCE = Cleaner.create();
+    }
+
     interface Call<R> {
         R on(long address) throws IOException;
     }
 
+    private final String name;
     private final long address;
     private final StorageBridge bridge;
     private final LongConsumer cancel;
     private final Cleaner.Cleanable cleanable;
     private int calls;
     private boolean isReading;
+    private boolean isFinishing;
     private volatile boolean isClosed;
     private volatile boolean isCancelled;
 
-    private Handle(long address, StorageBridge bridge, LongConsumer cancel, Runnable free) {
+    private Handle(
+            String name, long address, StorageBridge bridge, LongConsumer cancel, Cleaner cleaner, Runnable free) {
+        this.name = name;
         this.address = address;
         this.bridge = bridge;
         this.cancel = cancel;
-        this.cleanable = CLEANER.register(this, free);
+        this.cleanable = cleaner.register(this, free);
     }
 
     /** A source holds no file open, so the collector frees it. */
     static Handle ofSource(long address, StorageBridge bridge) {
-        return new Handle(address, bridge, source -> {}, () -> Native.sourceFree(address));
+        return new Handle("source", address, bridge, source -> {}, CLEANER, () -> Native.sourceFree(address));
+    }
+
+    /** A log, publisher or subscriber. */
+    static Handle ofLogPart(String name, long address, LongConsumer cancel, LongConsumer free) {
+        return new Handle(name, address, null, cancel, LogCleaner.INSTANCE, () -> free.accept(address));
     }
 
     /** A reader or scan of this source. */
@@ -39,7 +54,7 @@ final class Handle {
         long started = call(create);
         // Freeing closes files through the bridge. A local keeps this handle out of the cleaning action.
         StorageBridge kept = bridge;
-        return new Handle(started, kept, cancel, () -> {
+        return new Handle("reader", started, kept, cancel, CLEANER, () -> {
             free.accept(started);
             Reference.reachabilityFence(kept);
         });
@@ -92,7 +107,7 @@ final class Handle {
 
     void requireOpen() throws RangeioException {
         if (isClosed) {
-            throw new RangeioException.Closed("the reader is closed");
+            throw new RangeioException.Closed("the " + name + " is closed");
         }
     }
 
@@ -102,7 +117,7 @@ final class Handle {
     }
 
     synchronized void cancel() {
-        if (!isClosed) {
+        if (!isClosed || isFinishing) {
             cancel.accept(address);
             isCancelled = true;
         }
@@ -134,9 +149,41 @@ final class Handle {
         }
     }
 
-    private synchronized void awaitCalls() {
+    /**
+     * Closes without cancelling: refuses new calls, runs {@code hurry}, waits for the running calls, and makes the
+     * {@code last} one. {@link #cancel} works throughout. A second caller only waits for the first.
+     */
+    void finish(Runnable hurry, Call<?> last) throws IOException {
+        synchronized (this) {
+            if (isClosed) {
+                await(() -> !isFinishing);
+                return;
+            }
+            isClosed = true;
+            isFinishing = true;
+        }
+        try {
+            hurry.run();
+            awaitCalls();
+            last.on(address);
+        } finally {
+            synchronized (this) {
+                awaitCalls();
+                isFinishing = false;
+                notifyAll();
+            }
+            cleanable.clean();
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    private void awaitCalls() {
+        await(() -> calls == 0);
+    }
+
+    private synchronized void await(BooleanSupplier isDone) {
         boolean wasInterrupted = false;
-        while (calls > 0) {
+        while (!isDone.getAsBoolean()) {
             try {
                 wait();
             } catch (InterruptedException e) {

@@ -59,6 +59,11 @@ final class Mapping<T> implements Serializable {
                 : new ReflectData(type.getClassLoader());
     }
 
+    /** Whether records are what the library gives, with none of the caller's code applied. */
+    boolean isGeneric() {
+        return readers instanceof Generic && parseFn == null;
+    }
+
     <R> Mapping<R> then(ParseFn<? super T, ? extends R> next) {
         return new Mapping<>(readers, json, datum -> next.apply(parse(datum)));
     }

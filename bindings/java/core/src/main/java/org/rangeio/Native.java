@@ -10,6 +10,16 @@ final class Native {
     /** Spare bytes behind a block, so that a number is always read with one load. */
     static final int PADDING = 8;
 
+    static final int LARGEST_ARRAY = Integer.MAX_VALUE - 16;
+    static final int ALL_PARTITIONS = -1;
+
+    /** No batch has an odd address. */
+    static final long TIMED_OUT = 1;
+
+    // The flags of a packed message.
+    static final int DATA_IS_NULL = 1;
+    static final int HAS_EVENT_TIME = 2;
+
     static {
         NativeLibrary.load();
     }
@@ -146,4 +156,73 @@ final class Native {
     static native long[] batchLayout(long batch);
 
     static native void batchFree(long batch);
+
+    static native long logOptionsNew();
+
+    static native void logOptionsSet(long options, byte[] key, byte[] value) throws RangeioException;
+
+    static native void logOptionsFree(long options);
+
+    static native long logOpen(byte[] address, long options) throws RangeioException;
+
+    static native boolean logCreateTopic(long log, byte[] topic, int partitions) throws RangeioException;
+
+    static native boolean logGrowTopic(long log, byte[] topic, int partitions) throws RangeioException;
+
+    static native boolean logTrim(long log, byte[] topic, long[] cursors) throws RangeioException;
+
+    static native boolean logCreateSubscription(long log, byte[] subscription, byte[] topic) throws RangeioException;
+
+    static native long[] logStatus(long log, byte[] subscription, byte[] topicOrNull) throws RangeioException;
+
+    static native boolean logCommit(long log, byte[] subscription, byte[] topicOrNull, long[] cursors)
+            throws RangeioException;
+
+    static native void logFree(long log);
+
+    static native long publisherOpen(long log, byte[] topic, long options) throws RangeioException;
+
+    /** The glue trusts {@code messages} to come from {@link PackedMessages */
+    static native boolean publisherPublish(long publisher, byte[] messages) throws RangeioException;
+
+    static native boolean publisherFlush(long publisher) throws RangeioException;
+
+    static native long publisherAcknowledged(long publisher) throws RangeioException;
+
+    static native long publisherImport(long publisher, long reader, long options) throws RangeioException;
+
+    static native void publisherCancel(long publisher);
+
+    static native void publisherFree(long publisher);
+
+    static native long subscriberOpen(long log, byte[] subscription, long options) throws RangeioException;
+
+    /** A batch for {@link  */
+    static native long subscriberNext(long subscriber, long timeoutMillis) throws RangeioException;
+
+    static native long[] subscriberPositions(long subscriber) throws RangeioException;
+
+    static native boolean subscriberCommit(long subscriber) throws RangeioException;
+
+    static native boolean subscriberCommitCursors(long subscriber, long[] cursors) throws RangeioException;
+
+    static native boolean subscriberSeek(long subscriber, int partition, byte[] target) throws RangeioException;
+
+    static native long[] subscriberStatus(long subscriber) throws RangeioException;
+
+    static native boolean subscriberWatermark(long subscriber, long[] out) throws RangeioException;
+
+    static native boolean subscriberExport(long subscriber, byte[] folder, long options, long[] out)
+            throws RangeioException;
+
+    static native boolean subscriberDrain(long subscriber) throws RangeioException;
+
+    static native void subscriberCancel(long subscriber);
+
+    static native void subscriberFree(long subscriber);
+
+    /** {@link PackedMessages} has the layout of the result. */
+    static native byte[] messagesPack(long batch) throws RangeioException;
+
+    static native void messagesFree(long batch);
 }

@@ -75,8 +75,8 @@ final class NativeSource implements Serializable {
     }
 
     NativeSource withStoreOptions(Map<String, String> given) throws IOException {
-        return derived(handle().call(
-                source -> withNative(given, options -> Native.sourceWithStoreOptions(source, options))));
+        return derived(
+                handle().call(source -> withNative(given, options -> Native.sourceWithStoreOptions(source, options))));
     }
 
     synchronized Handle handle() throws IOException {
@@ -107,7 +107,8 @@ final class NativeSource implements Serializable {
         long address = Native.optionsNew();
         try {
             for (Map.Entry<String, String> option : options.entrySet()) {
-                Native.optionsSet(address, Text.encode(option.getKey()), Text.encode(option.getValue()));
+                Native.optionsSet(
+                        address, Text.encode(option.getKey()), Text.encodeOption(option.getKey(), option.getValue()));
             }
             return use.on(address);
         } finally {

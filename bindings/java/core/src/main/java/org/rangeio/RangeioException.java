@@ -29,7 +29,7 @@ public class RangeioException extends IOException {
         return offset < 0 ? OptionalLong.empty() : OptionalLong.of(offset);
     }
 
-    /** Whether reading again, from a checkpoint, may succeed. */
+    /** Whether trying again may succeed. A reader must start again from a checkpoint. */
     public boolean isRetryable() {
         return isRetryable;
     }
@@ -77,6 +77,10 @@ public class RangeioException extends IOException {
                 return new Unsupported(message);
             case -12:
                 return new Cancelled(message);
+            case -14:
+                return new OutOfRange(message);
+            case -15:
+                return new Busy(message);
             default:
                 return new RangeioException(message);
         }
@@ -91,7 +95,7 @@ public class RangeioException extends IOException {
         }
     }
 
-    /** A file is missing, or a location matches nothing. */
+    /** A file, topic, subscription or partition is missing, or a location matches nothing. */
     public static final class NotFound extends RangeioException {
         private static final long serialVersionUID = 1;
 
@@ -181,7 +185,7 @@ public class RangeioException extends IOException {
         }
     }
 
-    /** The read was cancelled, or closed while it ran. */
+    /** The call was cancelled, or closed while it ran. */
     public static final class Cancelled extends RangeioException {
         private static final long serialVersionUID = 1;
 
@@ -190,7 +194,25 @@ public class RangeioException extends IOException {
         }
     }
 
-    /** A reader or scan was used after it was closed. */
+    /** A cursor is outside the messages that its partition holds. */
+    public static final class OutOfRange extends RangeioException {
+        private static final long serialVersionUID = 1;
+
+        OutOfRange(String message) {
+            super(message);
+        }
+    }
+
+    /** Another subscriber, export or writer has what was asked for. */
+    public static final class Busy extends RangeioException {
+        private static final long serialVersionUID = 1;
+
+        Busy(String message) {
+            super(message);
+        }
+    }
+
+    /** A reader, scan, log, publisher or subscriber was used after it was closed. */
     public static final class Closed extends RangeioException {
         private static final long serialVersionUID = 1;
 

@@ -18,6 +18,16 @@ final class Text {
         return bytes;
     }
 
+    /** As {@link #encode}, but a refusal does not show the value, which may be a secret. */
+    static byte[] encodeOption(String key, String value) throws RangeioException {
+        try {
+            return encode(value);
+        } catch (RangeioException e) {
+            throw new RangeioException.InvalidArgument(
+                    "option " + key + ": the value holds a NUL or half a surrogate pair");
+        }
+    }
+
     /** The texts in a row, each ending in NUL. */
     static byte[] pack(List<String> texts) throws RangeioException {
         ByteArrayOutputStream packed = new ByteArrayOutputStream();

@@ -5,6 +5,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
+import java.io.Serializable;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -116,12 +117,12 @@ final class Fixtures {
     }
 
     @SuppressWarnings("unchecked")
-    static <T> AvroSource<T> copyOf(AvroSource<T> source) throws IOException, ClassNotFoundException {
+    static <T extends Serializable> T copyOf(T value) throws IOException, ClassNotFoundException {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
-            out.writeObject(source);
+            out.writeObject(value);
         }
-        return (AvroSource<T>) new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject();
+        return (T) new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject();
     }
 
     static <T> Future<T> onThread(Callable<T> work) {

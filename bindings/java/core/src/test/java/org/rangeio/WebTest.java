@@ -46,7 +46,8 @@ class WebTest {
 
     private static void serve(HttpExchange exchange, byte[] file) throws IOException {
         String authorization = exchange.getRequestHeaders().getFirst("Authorization");
-        if (SECRET.equals(authorization) || SECRET.equals(exchange.getRequestURI().getQuery())) {
+        if (SECRET.equals(authorization)
+                || SECRET.equals(exchange.getRequestURI().getQuery())) {
             String range = exchange.getRequestHeaders().getFirst("Range").replace("bytes=", "");
             int first = Integer.parseInt(range.split("-")[0]);
             int length = Integer.parseInt(range.split("-")[1]) + 1 - first;

@@ -1,0 +1,105 @@
+package org.rangeio;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Topics with numbered partitions, and subscriptions with a cursor per partition, in a local file or on Kafka. Any
+ * threads may use it at once. Its publishers and subscribers may outlive it.
+ *
+ * <p>Options are pairs of text, such as {@code Map.of("deduplicate", "true")}. Each call refuses those that it would
+ * ignore, with a {@link RangeioException.InvalidArgument}.
+ */
+public final class Log implements Closeable {
+    private final Handle handle;
+
+    private Log(long address) {
+        handle = Handle.ofLogPart("log", address, log -> {}, Native::logFree);
+    }
+
+    /** The log in a file, or at {@code kafka://HOST:PORT[,HOST:PORT...]}. Nothing is touched until it is needed. */
+    public static Log open(String address) throws IOException {
+        return open(address, Map.of());
+    }
+
+    /** As {@link #open(String)}, with options for connecting. */
+    public static Log open(String address, Map<String, String> options) throws IOException {
+        return LogOptions.with(options, given -> new Log(Native.logOpen(Text.encode(address), given)));
+    }
+
+    /** Creates a topic, and an embedded log's file with it. One that exists must have this many partitions. */
+    public void createTopic(String topic, int partitions) throws IOException {
+        AvroSource.requireNotNegative(partitions, "the number of partitions");
+        handle.call(log -> Native.logCreateTopic(log, Text.encode(topic), partitions));
+    }
+
+    /** Raises a topic's number of partitions. Keys then move, so their old and new messages have no order. */
+    public void growTopic(String topic, int partitions) throws IOException {
+        AvroSource.requireNotNegative(partitions, "the number of partitions");
+        handle.call(log -> Native.logGrowTopic(log, Text.encode(topic), partitions));
+    }
+
+    /** Deletes the messages before each cursor, read or not. */
+    public void trim(String topic, Collection<Cursor> cursors) throws IOException {
+        handle.call(log -> Native.logTrim(log, Text.encode(topic), Cursor.pack(cursors)));
+    }
+
+    /** Creates a subscription at the topic's oldest messages. Cursors that exist stay as they are. */
+    public void createSubscription(String subscription, String topic) throws IOException {
+        handle.call(log -> Native.logCreateSubscription(log, Text.encode(subscription), Text.encode(topic)));
+    }
+
+    /** Each partition's committed cursor, head and backlog. */
+    public List<PartitionStatus> status(String subscription) throws IOException {
+        return PartitionStatus.unpack(handle.call(log -> Native.logStatus(log, Text.encode(subscription), null)));
+    }
+
+    /** As {@link #status(String)}, for a subscription that may have no cursor yet. */
+    public List<PartitionStatus> status(String subscription, String topic) throws IOException {
+        return PartitionStatus.unpack(
+                handle.call(log -> Native.logStatus(log, Text.encode(subscription), Text.encode(topic))));
+    }
+
+    /** Moves a subscription's cursors, forwards or back, without a subscriber. */
+    public void commit(String subscription, Collection<Cursor> cursors) throws IOException {
+        handle.call(log -> Native.logCommit(log, Text.encode(subscription), null, Cursor.pack(cursors)));
+    }
+
+    /** As {@link #commit(String, Collection)}, for a subscription that may have no cursor yet. */
+    public void commit(String subscription, String topic, Collection<Cursor> cursors) throws IOException {
+        handle.call(log -> Native.logCommit(log, Text.encode(subscription), Text.encode(topic), Cursor.pack(cursors)));
+    }
+
+    /** A publisher to a topic that exists. */
+    public Publisher createPublisher(String topic) throws IOException {
+        return createPublisher(topic, Map.of());
+    }
+
+    /** As {@link #createPublisher(String)}, with options for batching and writing. */
+    public Publisher createPublisher(String topic, Map<String, String> options) throws IOException {
+        byte[] name = Text.encode(topic);
+        return new Publisher(
+                LogOptions.with(options, given -> handle.call(log -> Native.publisherOpen(log, name, given))));
+    }
+
+    /** A subscriber that starts at the subscription's committed cursors, and ends at the head. */
+    public Subscriber createSubscriber(String subscription) throws IOException {
+        return createSubscriber(subscription, Map.of());
+    }
+
+    /** As {@link #createSubscriber(String)}, with options for batching, reading and deduplicating. */
+    public Subscriber createSubscriber(String subscription, Map<String, String> options) throws IOException {
+        byte[] name = Text.encode(subscription);
+        return new Subscriber(
+                LogOptions.with(options, given -> handle.call(log -> Native.subscriberOpen(log, name, given))));
+    }
+
+    /** Waits for running calls. Publishers and subscribers stay open. */
+    @Override
+    public void close() {
+        handle.close();
+    }
+}

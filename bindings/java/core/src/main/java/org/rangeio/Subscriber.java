@@ -1,0 +1,172 @@
+package org.rangeio;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Reads one subscription, in order per partition. Any threads may use it at once.
+ *
+ * <p>Its cursors move only when it is told to commit. A read that fails or is interrupted hands over nothing and moves
+ * nothing, so it can be tried again. The exception is a batch that does not fit in the heap: see {@link #next()}.
+ */
+public final class Subscriber implements Closeable {
+    /** Native code cannot see an interrupt, so a read comes back this often to look. */
+    private static final long LONGEST_WAIT_NANOS = MILLISECONDS.toNanos(50);
+
+    private final Handle handle;
+
+    /** Why a batch that the library counts as handed over never reached the caller. */
+    private volatile Throwable undelivered;
+
+    Subscriber(long address) {
+        handle = Handle.ofLogPart("subscriber", address, Native::subscriberCancel, Native::subscriberFree);
+    }
+
+    /**
+     * Waits for the next batch. It is empty only at the end: the head or the {@code limit} was reached, or the subscriber
+     * was drained.
+     *
+     * <p>If a batch does not fit in the heap, the subscriber refuses all that could pass over it. Only {@link
+     * #commit(Collection)} then commits, and a new subscriber reads the batch again.
+     *
+     * @throws java.io.InterruptedIOException if the thread is interrupted; the subscriber stays usable
+     */
+    public List<ReceivedMessage> next() throws IOException {
+        return next(ChronoUnit.FOREVER.getDuration()).orElseThrow();
+    }
+
+    /** What {@link #next()} gives, or nothing if the timeout passes first. Zero or less does not wait. */
+    public Optional<List<ReceivedMessage>> next(Duration timeout) throws IOException {
+        long nanos = Math.max(NANOSECONDS.convert(timeout), 0);
+        long began = System.nanoTime();
+        return handle.call(subscriber -> {
+            long left = nanos;
+            do {
+                requireAllDelivered();
+                Interrupts.check();
+                long millis = NANOSECONDS.toMillis(Math.min(left, LONGEST_WAIT_NANOS) + MILLISECONDS.toNanos(1) - 1);
+                long batch = Native.subscriberNext(subscriber, millis);
+                if (batch != Native.TIMED_OUT) {
+                    return batch == 0 ? Optional.of(List.of()) : deliver(batch);
+                }
+                left = nanos - (System.nanoTime() - began);
+            } while (left > 0);
+            return Optional.empty();
+        });
+    }
+
+    private Optional<List<ReceivedMessage>> deliver(long batch) throws RangeioException {
+        try {
+            return Optional.of(PackedMessages.unpack(Native.messagesPack(batch)));
+        } catch (Throwable thrown) {
+            undelivered = thrown;
+            throw thrown;
+        } finally {
+            Native.messagesFree(batch);
+        }
+    }
+
+    private void requireAllDelivered() throws RangeioException {
+        if (undelivered != null) {
+            throw new RangeioException.LimitExceeded("a batch did not fit in memory, and the subscriber has passed it;"
+                            + " open a new one, with more heap or lower batch_bytes")
+                    .causedBy(undelivered);
+        }
+    }
+
+    /** A call that would take an undelivered batch as dealt with. */
+    private <R> R callIfAllDelivered(Handle.Call<R> call) throws IOException {
+        return handle.call(subscriber -> {
+            requireAllDelivered();
+            return call.on(subscriber);
+        });
+    }
+
+    /** Each partition's cursor behind all that {@link #next} has returned, on any thread. */
+    public List<Cursor> positions() throws IOException {
+        return Cursor.unpack(callIfAllDelivered(Native::subscriberPositions));
+    }
+
+    /** Commits all that {@link #next} has returned, on any thread. */
+    public void commit() throws IOException {
+        callIfAllDelivered(Native::subscriberCommit);
+    }
+
+    /** Commits cursors up to which this subscriber has read. Other partitions stay as they are. */
+    public void commit(Collection<Cursor> cursors) throws IOException {
+        handle.call(subscriber -> Native.subscriberCommitCursors(subscriber, Cursor.pack(cursors)));
+    }
+
+    /** Goes on at {@code target} in every partition that is read. It commits nothing. */
+    public void seek(SeekTarget target) throws IOException {
+        seekIn(Native.ALL_PARTITIONS, target);
+    }
+
+    /** Goes on at {@code target} in one partition. It commits nothing. */
+    public void seek(int partition, SeekTarget target) throws IOException {
+        AvroSource.requireNotNegative(partition, "the partition");
+        seekIn(partition, target);
+    }
+
+    private void seekIn(int partition, SeekTarget target) throws IOException {
+        callIfAllDelivered(subscriber -> Native.subscriberSeek(subscriber, partition, Text.encode(target.toString())));
+    }
+
+    /** How far each partition has been read, with its head and backlog as they are now. */
+    public List<PartitionStatus> status() throws IOException {
+        return PartitionStatus.unpack(callIfAllDelivered(Native::subscriberStatus));
+    }
+
+    /**
+     * The publish time up to which every partition has been read, once that is known. It advances while partitions are
+     * idle, never passes the clock, and goes back only with a seek.
+     */
+    public Optional<Instant> watermark() throws IOException {
+        long[] out = new long[2];
+        boolean isKnown = callIfAllDelivered(subscriber -> Native.subscriberWatermark(subscriber, out));
+        return isKnown ? Optional.of(Instant.ofEpochSecond(out[0], out[1])) : Optional.empty();
+    }
+
+    /**
+     * Writes messages to Avro files in a local folder, and commits after each file, until reading ends. After a crash or
+     * an error at any point, the next export to the folder goes on where its files end. Nothing else may read from or
+     * commit for the subscriber meanwhile.
+     *
+     * @throws java.io.InterruptedIOException if the thread is interrupted, which cancels the subscriber
+     */
+    public Exported exportTo(Path folder, Map<String, String> options) throws IOException {
+        byte[] path = Text.encode(folder.toFile().getPath());
+        long[] out = new long[2];
+        Handle.Call<Boolean> export =
+                subscriber -> LogOptions.with(options, given -> Native.subscriberExport(subscriber, path, given, out));
+        Interrupts.cancelling("rangeio-export", this::cancel, () -> callIfAllDelivered(export));
+        return new Exported(out[0], out[1]);
+    }
+
+    /** Makes waiting and later reads give the end, and an export finish its file. Commit afterwards. */
+    public void drain() throws IOException {
+        handle.call(Native::subscriberDrain);
+    }
+
+    /** Makes waiting and later reads and exports fail as cancelled. Committing still works. */
+    public void cancel() {
+        handle.cancel();
+    }
+
+    /** Cancels running reads and exports, and waits for them. It commits nothing. */
+    @Override
+    public void close() {
+        handle.close();
+    }
+}

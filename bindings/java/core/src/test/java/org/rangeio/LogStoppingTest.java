@@ -1,0 +1,233 @@
+package org.rangeio;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.rangeio.Fixtures.onThread;
+
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
+
+/** Interrupts, cancels, closes and failures, none of which may lose a message in silence. */
+class LogStoppingTest extends LogFixture {
+    private Process locker;
+
+    @AfterEach
+    void releaseWriteLock() throws InterruptedException {
+        if (locker != null) {
+            locker.destroy();
+            locker.waitFor();
+        }
+    }
+
+    @Test
+    void anInterruptEndsAWaitingReadAndNoMore() throws Exception {
+        try (Subscriber subscriber = log.createSubscriber("billing", FOLLOW)) {
+            Running<?> read = new Running<>("subscriberNext", subscriber::next);
+            read.thread.interrupt();
+            assertThrows(InterruptedIOException.class, read::result);
+            assertTrue(read.endedInterrupted);
+            publish(numbered(0, 1));
+            assertEquals(numbered(0, 1), messagesOf(subscriber.next()));
+        }
+    }
+
+    @Test
+    void interruptsAtAnyMomentDropNoBatch() throws Exception {
+        publish(numbered(0, 5000));
+        try (Subscriber subscriber = log.createSubscriber("billing", Map.of("batch_messages", "3"))) {
+            List<Message> read = new ArrayList<>();
+            Running<?> reading = new Running<>("next", () -> {
+                for (int interrupts = 0; read.size() < 5000 || interrupts == 0; ) {
+                    try {
+                        read.addAll(messagesOf(subscriber.next()));
+                    } catch (InterruptedIOException e) {
+                        interrupts += Thread.interrupted() ? 1 : 0;
+                    }
+                }
+                return null;
+            });
+            while (reading.thread.isAlive()) {
+                reading.thread.interrupt();
+                reading.thread.join(1);
+            }
+            reading.result();
+            assertEquals(numbered(0, 5000), read);
+        }
+    }
+
+    @Test
+    void anInterruptedThreadStillFlushesAndCommits() throws IOException {
+        publish(numbered(0, 2));
+        try (Subscriber subscriber = log.createSubscriber("billing")) {
+            readToEnd(subscriber);
+            Thread.currentThread().interrupt();
+            publish(numbered(2, 4));
+            subscriber.commit();
+        } finally {
+            assertTrue(Thread.interrupted());
+        }
+        assertEquals(numbered(2, 4), backlog());
+    }
+
+    @Test
+    void closingCancelsAWaitingRead() throws Exception {
+        Subscriber subscriber = log.createSubscriber("billing", FOLLOW);
+        Running<?> read = new Running<>("subscriberNext", subscriber::next);
+        subscriber.close();
+        assertThrows(RangeioException.Cancelled.class, read::result);
+    }
+
+    @Test
+    void drainingEndsAWaitingRead() throws Exception {
+        try (Subscriber subscriber = log.createSubscriber("billing", FOLLOW)) {
+            Running<?> read = new Running<>("subscriberNext", subscriber::next);
+            subscriber.drain();
+            assertEquals(List.of(), read.result());
+        }
+    }
+
+    @Test
+    void aCancelledSubscriberStillCommits() throws IOException {
+        publish(numbered(0, 3));
+        try (Subscriber subscriber = log.createSubscriber("billing", Map.of("batch_messages", "1"))) {
+            subscriber.next();
+            subscriber.cancel();
+            assertThrows(RangeioException.Cancelled.class, subscriber::next);
+            subscriber.commit();
+        }
+        assertEquals(numbered(1, 3), backlog());
+    }
+
+    @Test
+    void closingFlushesAllThatOtherThreadsPublished() throws Exception {
+        Publisher publisher = log.createPublisher("orders", Map.of("batch_delay", "600", "buffer_bytes", "64KiB"));
+        CountDownLatch busy = new CountDownLatch(2000);
+        List<Future<Integer>> counts = new ArrayList<>();
+        for (int i = 0; i < 4; i++) {
+            counts.add(onThread(() -> {
+                for (int accepted = 0; ; accepted++) {
+                    try {
+                        publisher.publish(Message.of("x"));
+                    } catch (RangeioException.Closed e) {
+                        return accepted;
+                    }
+                    busy.countDown();
+                }
+            }));
+        }
+        busy.await();
+        publisher.close();
+        long stored = log.status("billing").get(0).head();
+        int accepted = 0;
+        for (Future<Integer> count : counts) {
+            accepted += count.get();
+        }
+        assertEquals(accepted, stored);
+    }
+
+    @Test
+    void closingReportsAFailedFlush() throws Exception {
+        try (Log impatient = Log.open(address, Map.of("request_timeout", "0.2"))) {
+            Publisher publisher = impatient.createPublisher("orders", Map.of("batch_delay", "600"));
+            takeWriteLock();
+            publisher.publish(Message.of("lost"));
+            assertThrows(RangeioException.Busy.class, publisher::close);
+            assertThrows(RangeioException.Closed.class, publisher::flush);
+        }
+    }
+
+    @Test
+    void cancellingEndsAWaitingClose() throws Exception {
+        Publisher publisher = log.createPublisher("orders");
+        takeWriteLock();
+        publisher.publish(Message.of("lost"));
+        Running<?> closing = closing(publisher, "publisherFlush");
+        publisher.cancel();
+        assertThrows(RangeioException.Cancelled.class, closing::result);
+    }
+
+    @Test
+    void aSecondCloseWaitsForTheFirst() throws Exception {
+        Publisher publisher = log.createPublisher("orders");
+        takeWriteLock();
+        publisher.publish(Message.of("0"));
+        Running<?> first = closing(publisher, "publisherFlush");
+        Running<?> second = closing(publisher, "await");
+        releaseWriteLock();
+        second.result();
+        assertEquals(numbered(0, 1), backlog());
+        first.result();
+    }
+
+    private static Running<?> closing(Publisher publisher, String waitsIn) throws Exception {
+        return new Running<>(waitsIn, () -> {
+            publisher.close();
+            return null;
+        });
+    }
+
+    @Test
+    void aBatchThatDoesNotFitTheHeapIsNotCommitted() throws Exception {
+        try (Publisher publisher = log.createPublisher("orders", Map.of("max_message_bytes", "32MiB"))) {
+            publisher.publishAll(List.of(Message.of("0"), Message.of(new byte[24 << 20]), Message.of("2")));
+        }
+        Process process = startJava("-Xmx16m", SmallHeap.class.getName(), address);
+        String printed = new String(process.getInputStream().readAllBytes(), UTF_8);
+        assertEquals(0, process.waitFor(), printed);
+        assertEquals(1, log.status("billing").get(0).cursor());
+    }
+
+    /** Meets a message that is larger than its heap. */
+    static final class SmallHeap {
+        public static void main(String[] args) throws IOException {
+            try (Log log = Log.open(args[0]);
+                    Subscriber subscriber = log.createSubscriber("billing", Map.of("batch_messages", "1"))) {
+                Cursor dealtWith = subscriber.next().get(0).nextCursor();
+                try {
+                    throw new AssertionError("it fits: " + subscriber.next());
+                } catch (OutOfMemoryError expected) {
+                    for (Executable call :
+                            List.<Executable>of(subscriber::next, subscriber::commit, subscriber::positions)) {
+                        assertEquals(
+                                expected,
+                                assertThrows(RangeioException.LimitExceeded.class, call)
+                                        .getCause());
+                    }
+                }
+                subscriber.commit(List.of(dealtWith));
+            }
+        }
+    }
+
+    private void takeWriteLock() throws IOException {
+        locker = startJava(WriteLock.class.getName(), address);
+        assertEquals('!', locker.getInputStream().read());
+    }
+
+    /** Stalls every writer, as a long transaction would. A lock on a file holds only against other processes. */
+    static final class WriteLock {
+        /** From the format of SQLite's write-ahead log. */
+        private static final int WRITER_BYTE = 120;
+
+        public static void main(String[] args) throws IOException {
+            try (FileChannel index = FileChannel.open(Path.of(args[0] + "-shm"), StandardOpenOption.WRITE)) {
+                index.lock(WRITER_BYTE, 1, false);
+                System.out.println('!');
+                System.in.read();
+            }
+        }
+    }
+}
