@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 # Tests use `debug`: optimised, with debug assertions, on the dependencies that `cargo test` has built.
 PROFILE ?= release
-FEATURES ?= cloud kafka
+FEATURES ?= cloud kafka pubsublite
 CARGO ?= cargo
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
@@ -34,7 +34,7 @@ endif
 CARGO_FLAGS := --locked --profile $(subst debug,dev,$(PROFILE)) --features "$(FEATURES)"
 STAGED := -I"$(STAGE)/include" -L"$(STAGE)/lib" -Wl,-rpath,"$(STAGE)/lib" -lrangeio -pthread
 
-.PHONY: all library command install install-library stage demo header test test-rust test-cloud test-kafka lint bench
+.PHONY: all library command install install-library stage demo header test test-rust test-cloud test-kafka test-lite lint bench
 .NOTPARALLEL:
 
 all: library command
@@ -81,13 +81,16 @@ header:
 	cp "$$($(CARGO) check --lib --message-format json | grep '"build-script-executed".*/build/rangeio-' | \
 		sed 's/.*"out_dir":"\([^"]*\)".*/\1/')/rangeio.h" include/
 
-test: test-rust test-kafka test-c test-cpp test-java test-go test-beam test-outside
+test: test-rust test-kafka test-lite test-c test-cpp test-java test-go test-beam test-outside
 
 test-rust:
-	$(CARGO) test --locked --features "$(FEATURES)" -- --skip kafka
+	$(CARGO) test --locked --features "$(FEATURES)" -- --skip kafka --skip lite::
 
 test-kafka:
 	$(CARGO) test --locked --features "$(FEATURES) kafka" --test log kafka
+
+test-lite:
+	$(CARGO) test --locked --features "$(FEATURES) pubsublite" --test log lite::
 
 # A part of test-rust.
 test-cloud:
@@ -132,7 +135,7 @@ lint: $(VENV)/ready
 	cp Cargo.lock fuzz/
 	$(CARGO) clippy --manifest-path fuzz/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
 	git ls-files -z 'examples/c*' 'bindings/java/*.[ch]' 'include/*.hpp' 'tests/*.[ch]' 'tests/*.[ch]pp' ':!*.txt' | xargs -0 "$(VENV)/bin/clang-format" --dry-run --Werror
-	"$(VENV)/bin/shellcheck" .ci/run fuzz/run packaging/seal-archive tests/c/linking tests/kafka/broker tests/outside/*
+	"$(VENV)/bin/shellcheck" .ci/run fuzz/run packaging/seal-archive tests/c/linking tests/kafka/broker tests/lite/run tests/outside/*
 	$(MAKE) -C bindings/java lint
 	$(MAKE) -C bindings/go lint PREFIX="$(abspath $(TARGET)/debug/stage)"
 	cd benches && "$(VENV)/bin/ruff" check --no-cache && "$(VENV)/bin/ruff" format --no-cache --check

@@ -27,6 +27,8 @@ pub mod log;
 mod memory;
 mod options;
 mod range;
+#[cfg(any(feature = "cloud", feature = "pubsublite"))]
+mod runtime;
 mod schema;
 mod source;
 mod stack;

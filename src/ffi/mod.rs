@@ -45,7 +45,11 @@ pub extern "C" fn rangeio_abi_version() -> u32 {
 #[unsafe(no_mangle)]
 pub extern "C" fn rangeio_features() -> *const c_char {
     static FEATURES: LazyLock<CString> = LazyLock::new(|| {
-        let optional = [("cloud", cfg!(feature = "cloud")), ("kafka", cfg!(feature = "kafka"))];
+        let optional = [
+            ("cloud", cfg!(feature = "cloud")),
+            ("kafka", cfg!(feature = "kafka")),
+            ("pubsublite", cfg!(feature = "pubsublite")),
+        ];
         let built = optional.into_iter().filter_map(|(name, is_built)| is_built.then_some(name));
         text::c_string(&["deflate,snappy,zstandard,bzip2,xz"].into_iter().chain(built).collect::<Vec<_>>().join(","))
     });

@@ -1,5 +1,6 @@
 //! What a backend provides. Routing, ids, deduplication, back-pressure and watermarks are built on top.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,13 +9,16 @@ use std::time::{Duration, SystemTime};
 
 use super::acks::Acks;
 use super::cursor::Cursor;
-use super::message::{Outgoing, Received};
+use super::message::{Message, Outgoing, Received};
 use super::name::Name;
 use super::options::Values;
 use crate::error::{Error, ErrorKind, Result};
 
 /// For calls that only their timeout ends.
 pub(super) static NEVER: AtomicBool = AtomicBool::new(false);
+
+/// The offsets that partitions hold.
+pub(super) type Bounds = BTreeMap<u32, Range<u64>>;
 
 pub(super) trait Backend: Send + Sync {
     /// Does nothing to a topic that exists. Returns how many partitions it has.
@@ -28,7 +32,11 @@ pub(super) trait Backend: Send + Sync {
 
     fn topic(&self, topic: &Name) -> Result<Arc<dyn Topic>>;
 
-    /// Given its topic, a subscription need not exist: its first commit creates it.
+    /// Needed only where the first commit does not create a subscription.
+    fn create_subscription(&self, _subscription: &Name, _topic: &Name) -> Result<()> {
+        Ok(())
+    }
+
     fn subscription(&self, subscription: &Name, topic: Option<&Name>) -> Result<Arc<dyn Subscription>>;
 
     fn sink(&self, topic: &Name, options: &Values, acks: Arc<Acks>) -> Result<Arc<dyn Sink>>;
@@ -45,8 +53,14 @@ pub(super) trait Topic: Send + Sync {
     /// Differs between topics of one name, in other logs or at other times.
     fn identity(&self) -> Result<String>;
 
-    /// The offsets that each partition holds.
-    fn bounds(&self, stop: &AtomicBool) -> Result<Vec<Range<u64>>>;
+    fn partitions(&self, stop: &AtomicBool) -> Result<u32>;
+
+    /// Fails if one of the partitions does not exist.
+    fn bounds(&self, partitions: &[u32], stop: &AtomicBool) -> Result<Bounds>;
+
+    fn all_bounds(&self) -> Result<Bounds> {
+        self.bounds(&Vec::from_iter(0..self.partitions(&NEVER)?), &NEVER)
+    }
 
     /// For each partition, the first message published at or after `time`, if there is one.
     fn offsets_at(&self, partitions: &[u32], time: SystemTime) -> Result<Vec<Option<u64>>>;
@@ -61,7 +75,7 @@ pub(super) trait Subscription: Send + Sync {
     /// Returns once the cursors are durable.
     fn commit(&self, cursors: &[Cursor]) -> Result<()>;
 
-    /// Keeps other readers off the partitions for as long as this lives, if the backend can.
+    /// Becomes the partitions' reader: keeps others off, or takes over a seek that an administrator has ordered.
     fn claim(&self, _partitions: &[u32]) -> Result<()> {
         Ok(())
     }
@@ -72,6 +86,11 @@ pub(super) trait Subscription: Send + Sync {
 /// Sends messages in order per partition, and reports their fate to its [`Acks`]. Dropping it abandons the rest.
 pub(super) trait Sink: Send + Sync {
     fn partitions(&self, stop: &AtomicBool) -> Result<u32>;
+
+    /// Refuses a message that the backend cannot hold as it is.
+    fn check(&self, _message: &Message) -> Result<()> {
+        Ok(())
+    }
 
     fn send(&self, message: &Outgoing<'_>) -> Result<()>;
 
@@ -87,6 +106,11 @@ pub(super) trait Feed: Send {
     fn pause(&mut self, partition: u32) -> Result<()>;
 
     fn next(&mut self, wait: Duration) -> Result<Option<Event>>;
+
+    /// Partitions whose cursors an administrator has moved since the last assignment.
+    fn moved(&self) -> Vec<u32> {
+        Vec::new()
+    }
 }
 
 pub(super) enum Event {

@@ -92,10 +92,12 @@ impl Cursor {
     }
 }
 
-pub(super) fn check_partition(partition: u32, count: u32, topic: &str) -> Result<()> {
-    if partition < count {
-        return Ok(());
-    }
+pub(super) fn check_partitions(partitions: &[u32], count: u32, topic: &str) -> Result<()> {
+    let Some(partition) = partitions.iter().find(|&&partition| partition >= count) else { return Ok(()) };
     let cause = format!("topic {topic} has no partition {partition}: it has {count}, counted from 0");
     Err(Error::new(ErrorKind::NotFound, cause))
+}
+
+pub(super) fn partitions_of(cursors: &[Cursor]) -> Vec<u32> {
+    cursors.iter().map(|cursor| cursor.partition).collect()
 }

@@ -39,10 +39,8 @@ impl Publisher {
             if let Some(field) = &options.key {
                 message.key = key_of(&record.datum()?, field).map_err(|error| record.locate(error))?;
             }
-            self.publish_with_id(&message, origin.id_of(&record, reader)?).map_err(|error| match error.kind() {
-                crate::ErrorKind::Limit => record.locate(error),
-                _ => error,
-            })?;
+            self.check(&message).map_err(|error| record.locate(error))?;
+            self.publish_repeatably(&message, Some(origin.id_of(&record, reader)?))?;
             count += 1;
         }
         self.flush().map(|()| count)

@@ -32,6 +32,10 @@ impl Intake {
         self.allowed == 0
     }
 
+    pub(super) fn moved(&self) -> Vec<u32> {
+        self.feed.moved()
+    }
+
     /// A batch, which is empty if nothing came within `wait` or all of it was dropped.
     pub(super) fn take(
         &mut self,

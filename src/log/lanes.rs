@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::time::SystemTime;
 
-use super::backend::Event;
+use super::backend::{Bounds, Event};
 use super::cursor::Cursor;
 use crate::error::{Error, Result};
 
@@ -25,6 +25,8 @@ struct Lane {
     position: u64,
     placed_at: u64,
     furthest: u64,
+    /// Cursors beyond `furthest` and up to here were read before an administrator's seek, and must not undo it.
+    revoked: u64,
     /// Where reading ends: the head, unless the subscriber follows.
     end: u64,
     /// Why the position cannot be read from.
@@ -62,6 +64,7 @@ impl Lanes {
         let lane = Lane {
             position: cursor.offset,
             placed_at: cursor.offset,
+            revoked: old.map_or(0, |old| old.revoked),
             furthest: old.map_or(0, |old| old.furthest).max(cursor.offset),
             end: if follow { u64::MAX } else { held.end },
             fault: cursor.check_within(held).err(),
@@ -71,6 +74,19 @@ impl Lanes {
         };
         self.lanes.insert(cursor.partition, lane);
         self.is_feed_stale = true;
+    }
+
+    /// Voids what has been read, because an administrator has moved the cursors.
+    pub(super) fn revoke(&mut self, partitions: &[u32]) {
+        for (_, lane) in self.lanes.iter_mut().filter(|(partition, _)| partitions.contains(partition)) {
+            (lane.revoked, lane.furthest) = (lane.revoked.max(lane.furthest), 0);
+        }
+    }
+
+    pub(super) fn is_revoked(&self, cursor: Cursor) -> bool {
+        self.lanes
+            .get(&cursor.partition)
+            .is_some_and(|lane| (lane.furthest + 1..=lane.revoked).contains(&cursor.offset))
     }
 
     /// Takes back what was handed over since the lanes were at `positions`.
@@ -85,9 +101,9 @@ impl Lanes {
     }
 
     /// No message older than `watermark` will appear behind these heads.
-    pub(super) fn note_heads(&mut self, bounds: &[Range<u64>], watermark: SystemTime) {
+    pub(super) fn note_heads(&mut self, bounds: &Bounds, watermark: SystemTime) {
         for (&partition, lane) in &mut self.lanes {
-            let Some(held) = bounds.get(partition as usize).filter(|_| lane.fault.is_none()) else { continue };
+            let Some(held) = bounds.get(&partition).filter(|_| lane.fault.is_none()) else { continue };
             // A head beyond the lane's end is never reached, and would displace one that is.
             if held.end <= lane.end {
                 lane.seen_head = Some((held.end, watermark));

@@ -1,4 +1,5 @@
-//! A partitioned log: write, read, add ids to and deduplicate messages, in a local file or on Kafka.
+//! A partitioned log: write, read, add ids to and deduplicate messages, in a local file, on Kafka or on
+//! Pub/Sub Lite.
 //!
 //! ```
 //! use std::time::Duration;
@@ -24,7 +25,9 @@
 //! ```
 
 mod acks;
+mod address;
 mod backend;
+mod copy;
 mod cursor;
 mod database;
 mod dedupe;
@@ -36,6 +39,8 @@ mod intake;
 #[cfg(feature = "kafka")]
 mod kafka;
 mod lanes;
+#[cfg(feature = "pubsublite")]
+mod lite;
 mod message;
 mod monitor;
 mod name;
@@ -49,6 +54,7 @@ mod worker;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use copy::Copied;
 pub use cursor::{Cursor, PartitionStatus, Target};
 pub use export::Exported;
 pub use ids::ID_ATTRIBUTE;
@@ -58,11 +64,11 @@ pub use publisher::Publisher;
 pub use subscriber::{Next, Subscriber};
 
 use self::backend::{Backend, NEVER, Subscription, Topic};
-use self::cursor::check_partition;
+use self::cursor::partitions_of;
 use self::database::Database;
 use self::name::Name;
-use self::options::{BATCHING, CONNECTING, DEDUPLICATING, READING, WRITING};
-use crate::error::{Error, ErrorKind, Result};
+use self::options::{BATCHING, CONNECTING, DEDUPLICATING, LITE, READING, WRITING};
+use crate::error::{Error, Result};
 
 const DEFAULT_STATE: &str = "rangeio-state.db";
 const MAX_CREATED_PARTITIONS: u32 = 10_000;
@@ -78,10 +84,11 @@ pub struct Log {
 }
 
 impl Log {
-    /// The log in a file, or at `kafka://HOST:PORT[,HOST:PORT...]`. Nothing is touched until it is needed.
+    /// The log in a file, at `kafka://HOST:PORT[,HOST:PORT...]` or at `pubsublite://[HOST:PORT]`.
+    /// Nothing is touched until it is needed.
     pub fn open(address: &str, options: &Options) -> Result<Self> {
-        let values = options.values_for("a log", &[CONNECTING])?;
-        let backend = backend_at(address, options, values)?;
+        let values = options.values_for("a log", &[CONNECTING, LITE])?;
+        let backend = address::backend_at(address, options, values)?;
         let state = values.state.clone().map(Into::into).or_else(|| backend.file());
         Ok(Self { backend, state: Database::at(&state.unwrap_or(DEFAULT_STATE.into()), values.request_timeout)? })
     }
@@ -97,7 +104,7 @@ impl Log {
     /// Raises a topic's number of partitions. Keys then move, so their old and new messages have no order.
     pub fn grow_topic(&self, topic: &str, partitions: u32) -> Result<()> {
         let name = Name::topic(topic)?;
-        match self.backend.topic(&name)?.bounds(&NEVER)?.len() as u32 {
+        match self.backend.topic(&name)?.partitions(&NEVER)? {
             found if found <= partitions => self.backend.grow_topic(&name, creatable(partitions)?),
             found => Err(Error::argument(format!("topic {topic} has {found} partitions, and cannot shrink"))),
         }
@@ -112,23 +119,24 @@ impl Log {
 
     /// Creates a subscription at the topic's oldest messages. Cursors that exist stay as they are.
     pub fn create_subscription(&self, subscription: &str, topic: &str) -> Result<()> {
+        self.backend.create_subscription(&Name::subscription(subscription)?, &Name::topic(topic)?)?;
         let subscription = self.subscription(subscription, Some(topic))?;
-        let bounds = subscription.topic().bounds(&NEVER)?;
-        let cursors = (0..).zip(subscription.cursors(bounds.len() as u32, &NEVER)?).zip(bounds);
-        let missing = cursors.filter(|((_, committed), _)| committed.is_none());
+        let bounds = subscription.topic().all_bounds()?;
+        let committed = subscription.cursors(bounds.len() as u32, &NEVER)?;
+        let missing = bounds.into_iter().filter(|(partition, _)| committed[*partition as usize].is_none());
         subscription
-            .commit(&missing.map(|((partition, _), held)| Cursor { partition, offset: held.start }).collect::<Vec<_>>())
+            .commit(&missing.map(|(partition, held)| Cursor { partition, offset: held.start }).collect::<Vec<_>>())
     }
 
     /// Each partition's committed cursor, head and backlog. `topic` is needed if the subscription has no cursor yet.
     pub fn status(&self, subscription: &str, topic: Option<&str>) -> Result<Vec<PartitionStatus>> {
         let subscription = self.subscription(subscription, topic)?;
-        let bounds = subscription.topic().bounds(&NEVER)?;
-        let cursors = (0..).zip(subscription.cursors(bounds.len() as u32, &NEVER)?).zip(&bounds);
-        let status = |((partition, committed), held): ((u32, Option<u64>), &Range<u64>)| {
-            PartitionStatus::new(Cursor { partition, offset: committed.unwrap_or(held.start) }, held)
+        let bounds = subscription.topic().all_bounds()?;
+        let committed = subscription.cursors(bounds.len() as u32, &NEVER)?;
+        let status = |((partition, held), committed): ((u32, Range<u64>), Option<u64>)| {
+            PartitionStatus::new(Cursor { partition, offset: committed.unwrap_or(held.start) }, &held)
         };
-        Ok(cursors.map(status).collect())
+        Ok(bounds.into_iter().zip(committed).map(status).collect())
     }
 
     /// Moves a subscription's cursors, forwards or back, without a subscriber.
@@ -156,33 +164,12 @@ impl Log {
     }
 }
 
-fn backend_at(address: &str, options: &Options, values: &options::Values) -> Result<Arc<dyn Backend>> {
-    let unsupported = |cause: String| Err(Error::new(ErrorKind::Unsupported, cause));
-    match address.split_once("://").map(|(scheme, rest)| (scheme.to_ascii_lowercase(), rest)) {
-        #[cfg(feature = "kafka")]
-        Some((scheme, brokers)) if scheme == "kafka" => {
-            Ok(Arc::new(kafka::Kafka::new(brokers, options.kafka(), values.request_timeout)?))
-        }
-        Some((scheme, _)) if scheme == "kafka" => {
-            unsupported("this build of rangeio lacks the feature kafka".to_owned())
-        }
-        Some((scheme, _)) => unsupported(format!("a log's address is a file or kafka://HOST:PORT, not {scheme}://")),
-        None if !options.kafka().0.is_empty() => {
-            Err(Error::argument(format!("Kafka settings were given, but {address:?} is a file, not kafka://HOST:PORT")))
-        }
-        None => Ok(Arc::new(embedded::Embedded::new(Database::at(address.as_ref(), values.request_timeout)?))),
-    }
-}
-
 fn creatable(partitions: u32) -> Result<u32> {
     let refusal = || Error::argument(format!("a topic has 1 to {MAX_CREATED_PARTITIONS} partitions, not {partitions}"));
     Some(partitions).filter(|count| (1..=MAX_CREATED_PARTITIONS).contains(count)).ok_or_else(refusal)
 }
 
 fn check_cursors(topic: &dyn Topic, cursors: &[Cursor], allowed: fn(&Range<u64>) -> Range<u64>) -> Result<()> {
-    let bounds = topic.bounds(&NEVER)?;
-    cursors.iter().try_for_each(|cursor| {
-        check_partition(cursor.partition, bounds.len() as u32, topic.name())?;
-        cursor.check_within(&allowed(&bounds[cursor.partition as usize]))
-    })
+    let bounds = topic.bounds(&partitions_of(cursors), &NEVER)?;
+    cursors.iter().try_for_each(|cursor| cursor.check_within(&allowed(&bounds[&cursor.partition])))
 }

@@ -1,6 +1,5 @@
 //! Looks at a subscriber's topic in the background: for heads, new partitions and a backend that has gone.
 
-use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
@@ -39,30 +38,27 @@ pub(super) fn idle_watermark(options: &Values) -> SystemTime {
 
 fn look(subscription: &dyn Subscription, lanes: &Mutex<Lanes>, options: &Values, stop: &AtomicBool) -> Result<()> {
     let watermark = idle_watermark(options);
-    let bounds = subscription.topic().bounds(stop)?;
     if options.follow && options.partitions.is_none() {
-        add_partitions(subscription, lanes, &bounds, stop)?;
+        add_partitions(subscription, lanes, stop)?;
     }
+    let partitions = lock(lanes).partitions();
+    let bounds = subscription.topic().bounds(&partitions, stop)?;
     lock(lanes).note_heads(&bounds, watermark);
     Ok(())
 }
 
-fn add_partitions(
-    subscription: &dyn Subscription,
-    lanes: &Mutex<Lanes>,
-    bounds: &[Range<u64>],
-    stop: &AtomicBool,
-) -> Result<()> {
-    let added: Vec<u32> = (lock(lanes).partitions().len() as u32..bounds.len() as u32).collect();
+fn add_partitions(subscription: &dyn Subscription, lanes: &Mutex<Lanes>, stop: &AtomicBool) -> Result<()> {
+    let count = subscription.topic().partitions(stop)?;
+    let added: Vec<u32> = (lock(lanes).partitions().len() as u32..count).collect();
     if added.is_empty() {
         return Ok(());
     }
     subscription.claim(&added)?;
-    let cursors = subscription.cursors(bounds.len() as u32, stop)?;
+    let cursors = subscription.cursors(count, stop)?;
+    let bounds = subscription.topic().bounds(&added, stop)?;
     let mut lanes = lock(lanes);
-    for partition in added {
-        let offset = cursors[partition as usize].unwrap_or(0);
-        lanes.place(Cursor { partition, offset }, &bounds[partition as usize], true);
+    for (&partition, held) in &bounds {
+        lanes.place(Cursor { partition, offset: cursors[partition as usize].unwrap_or(0) }, held, true);
     }
     Ok(())
 }

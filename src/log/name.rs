@@ -43,6 +43,18 @@ impl Name {
         Ok(Self { given: text.to_owned() })
     }
 
+    /// What stands before `/topics/` or `/subscriptions/`, and the location in it. A bare name has neither.
+    #[cfg(feature = "pubsublite")]
+    pub(super) fn parent_and_location(&self) -> Option<(&str, &str)> {
+        let parent = self.given.rsplitn(3, '/').nth(2)?;
+        Some((parent, parent.rsplit('/').next()?))
+    }
+
+    #[cfg(feature = "pubsublite")]
+    pub(super) fn as_given(&self) -> &str {
+        &self.given
+    }
+
     /// A path's last segment.
     pub(super) fn short(&self) -> &str {
         self.given.rsplit('/').next().unwrap_or_default()

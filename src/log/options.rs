@@ -18,14 +18,16 @@ pub(super) const READING: &str = "Reading";
 pub(super) const DEDUPLICATING: &str = "Deduplicating";
 pub(super) const IMPORTING: &str = "Importing";
 pub(super) const EXPORTING: &str = "Exporting";
+pub(super) const COPYING: &str = "Copying";
+pub(super) const LITE: &str = "Pub/Sub Lite";
 
 const KAFKA_PREFIX: &str = "kafka.";
 /// Pub/Sub Lite's largest batch.
-const LITE_BATCH_BYTES: usize = 3_670_016;
+pub(super) const LITE_BATCH_BYTES: usize = 3_670_016;
 /// Well inside what one SQLite value and one Kafka request can hold.
 const LARGEST_MESSAGE: usize = 512 << 20;
 
-/// Options for a log, a publisher, a subscriber, an import or an export, as string pairs.
+/// Options for a log, a publisher, a subscriber, an import, a copy or an export, as string pairs.
 ///
 /// Each call refuses options that it would ignore.
 #[derive(Clone, Debug, Default)]
@@ -43,6 +45,15 @@ impl fmt::Debug for KafkaSettings {
     /// Any value may be a secret.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_set().entries(self.0.keys()).finish()
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Secret(#[cfg_attr(not(feature = "pubsublite"), allow(dead_code))] pub(super) String);
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("<hidden>")
     }
 }
 
@@ -87,6 +98,14 @@ options! {
         "How long to try a broker, or wait for a locked file [default: 30]";
     state: Option<String> = None, text, "FILE",
         "Where seen ids are kept [default: an embedded log's own file, else rangeio-state.db]";
+
+    [LITE]
+    google_application_credentials: Option<String> = None, text, "FILE",
+        "A service account's key file [default: Google's usual places]";
+    google_bearer_token: Option<Secret> = None, |value: &str| Some(Some(Secret(value.trim().to_owned()))), "TEXT",
+        "An OAuth access token";
+    anonymous: bool = false, boolean, "true|false", "Send no credentials, and look for none";
+    plaintext: bool = false, boolean, "true|false", "Use no TLS, with a server of your own";
 
     [BATCHING]
     batch_messages: usize = 1_000, count, "N", "Messages that fill a batch [default: 1000]";
@@ -137,6 +156,9 @@ options! {
     key: Option<String> = None, text, "FIELD", "The field that becomes the key, dotted if nested [default: no key]";
     format: Payload = Payload::Avro, one_of([("avro", Payload::Avro), ("json", Payload::Json)]), "avro|json",
         "Publish a record in Avro's single-object encoding, or as JSON [default: avro]";
+
+    [COPYING]
+    commit: bool = true, boolean, "true|false", "Commit what has been copied [default: true]";
 
     [EXPORTING]
     codec: Codec = Codec::Snappy,
@@ -198,7 +220,7 @@ impl Options {
         for key in &self.given {
             let heading = ALL.iter().find(|option| option.key == key).map_or(CONNECTING, |option| option.topic);
             if !headings.contains(&heading) {
-                let purpose = heading.to_lowercase();
+                let purpose = if heading == LITE { heading.to_owned() } else { heading.to_lowercase() };
                 return Err(Error::argument(format!("option {key} is for {purpose}, and {user} does not take it")));
             }
             if heading == DEDUPLICATING && !self.given.contains("deduplicate") {
@@ -209,6 +231,10 @@ impl Options {
             return Err(Error::argument("option id_attribute does nothing unless id_source is attribute"));
         }
         Ok(&self.values)
+    }
+
+    pub(super) fn has_any_under(&self, heading: &str) -> bool {
+        ALL.iter().any(|option| option.topic == heading && self.given.contains(option.key))
     }
 
     pub(super) fn kafka(&self) -> &KafkaSettings {

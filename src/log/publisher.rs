@@ -69,7 +69,7 @@ impl Publisher {
     pub fn publish_all(&self, messages: &[Message]) -> Result<()> {
         for (index, message) in messages.iter().enumerate() {
             let located = |error: Error| if messages.len() > 1 { error.in_record(index as u64) } else { error };
-            message.check(self.options.max_message_bytes).map_err(located)?;
+            self.check(message).map_err(located)?;
         }
         for message in messages {
             let id = self.options.add_uuids.then(|| lock(&self.ids).next()).transpose()?;
@@ -78,10 +78,17 @@ impl Publisher {
         Ok(())
     }
 
-    /// For a message that may be published again: its copies share an id, and so a partition.
-    pub(super) fn publish_with_id(&self, message: &Message, id: Id) -> Result<()> {
+    pub(super) fn check(&self, message: &Message) -> Result<()> {
         message.check(self.options.max_message_bytes)?;
-        self.send(message, Some(id), if message.key.is_empty() { &id } else { &message.key })
+        self.sink.check(message)
+    }
+
+    /// For a checked message that may be published again: its copies share an id, and so a partition.
+    /// Without `new_id` it keeps its own.
+    pub(super) fn publish_repeatably(&self, message: &Message, new_id: Option<Id>) -> Result<()> {
+        let own_id = || message.attributes.get(ids::ID_ATTRIBUTE)?.first().map(Vec::as_slice);
+        let id = new_id.as_ref().map(Id::as_slice).or_else(own_id).unwrap_or_default();
+        self.send(message, new_id, if message.key.is_empty() { id } else { &message.key })
     }
 
     fn send(&self, message: &Message, id: Option<Id>, routing_key: &[u8]) -> Result<()> {

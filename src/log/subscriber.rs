@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
-use super::backend::{NEVER, Subscription};
-use super::cursor::{Cursor, PartitionStatus, Target, check_partition};
+use super::backend::{Bounds, NEVER, Subscription, Topic};
+use super::cursor::{Cursor, PartitionStatus, Target, check_partitions, partitions_of};
 use super::database::Database;
 use super::dedupe::Deduplicator;
 use super::intake::Intake;
@@ -30,6 +30,7 @@ pub struct Subscriber {
     _monitor: Worker,
     // Locked in this order.
     intake: Mutex<Intake>,
+    committing: Mutex<()>,
     pub(super) lanes: Arc<Mutex<Lanes>>,
     deduplicator: Option<Mutex<Deduplicator>>,
     pub(super) name: Name,
@@ -58,20 +59,14 @@ impl Subscriber {
         options: &Values,
     ) -> Result<Self> {
         let topic = subscription.topic();
-        let count = topic.bounds(&NEVER)?.len() as u32;
+        let count = topic.partitions(&NEVER)?;
         let partitions: Vec<u32> = options.partitions.clone().map_or_else(|| (0..count).collect(), Vec::from_iter);
-        partitions.iter().try_for_each(|&partition| check_partition(partition, count, topic.name()))?;
-        // In this order, so that a reader that has just left cannot have committed past the bounds.
-        subscription.claim(&partitions)?;
-        let committed = subscription.cursors(count, &NEVER)?;
+        check_partitions(&partitions, count, topic.name())?;
         let watermark = monitor::idle_watermark(options);
-        let bounds = topic.bounds(&NEVER)?;
-        let mut cursors = resolve(&*subscription, &partitions, options.from.unwrap_or(Target::Beginning), &bounds)?;
+        let (committed, bounds) = take_over(&*subscription, &partitions)?;
         let mut lanes = Lanes::default();
-        for cursor in &mut cursors {
-            let index = cursor.partition as usize;
-            cursor.offset = committed[index].filter(|_| options.from.is_none()).unwrap_or(cursor.offset);
-            lanes.place(*cursor, &bounds[index], options.follow);
+        for cursor in options.from.map_or(Ok(committed), |target| resolve(topic, target, &bounds))? {
+            lanes.place(cursor, &bounds[&cursor.partition], options.follow);
         }
         lanes.note_heads(&bounds, watermark);
         let deduplicator = || Deduplicator::open(state, &topic.identity()?, name.short(), &partitions, options);
@@ -80,6 +75,7 @@ impl Subscriber {
         Ok(Self {
             intake: Mutex::new(Intake::new(subscription.feed(options)?, options)),
             _monitor: monitor::start(subscription.clone(), lanes.clone(), options.clone())?,
+            committing: Mutex::default(),
             lanes,
             deduplicator,
             name,
@@ -97,6 +93,10 @@ impl Subscriber {
             let mut intake = lock(&self.intake);
             if self.is_cancelled.load(SeqCst) {
                 return Err(Error::cancelled());
+            }
+            let moved = intake.moved();
+            if !moved.is_empty() {
+                self.follow_moves(&moved)?;
             }
             if self.is_draining.load(SeqCst) || intake.is_at_limit() || lock(&self.lanes).is_finished() {
                 return Ok(Next::End);
@@ -124,13 +124,14 @@ impl Subscriber {
 
     /// Commits cursors up to which this subscriber has read. Other partitions stay as they are.
     pub fn commit_cursors(&self, cursors: &[Cursor]) -> Result<()> {
-        let watermarks = {
-            let lanes = lock(&self.lanes);
-            let at = |cursor: &Cursor| Ok((cursor.partition, lanes.watermark_at(*cursor)?));
-            cursors.iter().map(at).collect::<Result<Vec<_>>>()?
-        };
+        let _turn = lock(&self.committing);
+        let lanes = lock(&self.lanes);
+        let cursors: Vec<Cursor> = cursors.iter().copied().filter(|&cursor| !lanes.is_revoked(cursor)).collect();
+        let at = |cursor: &Cursor| Ok((cursor.partition, lanes.watermark_at(*cursor)?));
+        let watermarks = cursors.iter().map(at).collect::<Result<Vec<_>>>()?;
+        drop(lanes);
         self.sync_ids()?;
-        self.subscription.commit(cursors)?;
+        self.subscription.commit(&cursors)?;
         self.deduplicator.iter().try_for_each(|deduplicator| lock(deduplicator).expire(&watermarks))
     }
 
@@ -146,24 +147,28 @@ impl Subscriber {
             Some(partition) => vec![partition],
             None => own,
         };
-        let bounds = self.subscription.topic().bounds(&NEVER)?;
-        self.place(&resolve(&*self.subscription, &partitions, target, &bounds)?, &bounds)
+        let bounds = self.subscription.topic().bounds(&partitions, &NEVER)?;
+        self.place(&resolve(self.subscription.topic(), target, &bounds)?, &bounds);
+        Ok(())
     }
 
-    pub(super) fn place(&self, cursors: &[Cursor], bounds: &[Range<u64>]) -> Result<()> {
+    pub(super) fn place(&self, cursors: &[Cursor], bounds: &Bounds) {
         let mut lanes = lock(&self.lanes);
-        for &cursor in cursors {
-            lanes.place(cursor, held(&*self.subscription, bounds, cursor.partition)?, self.follows);
-        }
-        Ok(())
+        cursors.iter().for_each(|&cursor| lanes.place(cursor, &bounds[&cursor.partition], self.follows));
+    }
+
+    /// Goes on where an administrator has put the cursors. No commit may land in between.
+    fn follow_moves(&self, partitions: &[u32]) -> Result<()> {
+        let _turn = lock(&self.committing);
+        lock(&self.lanes).revoke(partitions);
+        take_over(&*self.subscription, partitions).map(|(cursors, bounds)| self.place(&cursors, &bounds))
     }
 
     /// How far each partition has been read, with its head and backlog as they are now.
     pub fn status(&self) -> Result<Vec<PartitionStatus>> {
-        let (positions, bounds) = (self.positions(), self.subscription.topic().bounds(&NEVER)?);
-        let status =
-            |cursor: Cursor| Ok(PartitionStatus::new(cursor, held(&*self.subscription, &bounds, cursor.partition)?));
-        positions.into_iter().map(status).collect()
+        let positions = self.positions();
+        let bounds = self.subscription.topic().bounds(&partitions_of(&positions), &NEVER)?;
+        Ok(positions.into_iter().map(|cursor| PartitionStatus::new(cursor, &bounds[&cursor.partition])).collect())
     }
 
     /// The publish time up to which every partition has been read, once that is known.
@@ -184,23 +189,25 @@ impl Subscriber {
     }
 }
 
-fn held<'a>(subscription: &dyn Subscription, bounds: &'a [Range<u64>], partition: u32) -> Result<&'a Range<u64>> {
-    check_partition(partition, bounds.len() as u32, subscription.topic().name())?;
-    Ok(&bounds[partition as usize])
+/// Becomes the partitions' reader, and returns where their subscription stands.
+fn take_over(subscription: &dyn Subscription, partitions: &[u32]) -> Result<(Vec<Cursor>, Bounds)> {
+    // In this order, so that a reader that has just left cannot have committed past the bounds.
+    subscription.claim(partitions)?;
+    let committed = subscription.cursors(partitions.iter().max().map_or(0, |last| last + 1), &NEVER)?;
+    let bounds = subscription.topic().bounds(partitions, &NEVER)?;
+    let cursor = |(&partition, held): (&u32, &Range<u64>)| Cursor {
+        partition,
+        offset: committed[partition as usize].unwrap_or(held.start),
+    };
+    Ok((bounds.iter().map(cursor).collect(), bounds))
 }
 
-fn resolve(
-    subscription: &dyn Subscription,
-    partitions: &[u32],
-    target: Target,
-    bounds: &[Range<u64>],
-) -> Result<Vec<Cursor>> {
+fn resolve(topic: &dyn Topic, target: Target, bounds: &Bounds) -> Result<Vec<Cursor>> {
     let by_time = match target {
-        Target::Time(time) => subscription.topic().offsets_at(partitions, time)?,
-        _ => vec![None; partitions.len()],
+        Target::Time(time) => topic.offsets_at(&Vec::from_iter(bounds.keys().copied()), time)?,
+        _ => vec![None; bounds.len()],
     };
-    let cursor = |(&partition, by_time): (&u32, Option<u64>)| {
-        let held = held(subscription, bounds, partition)?;
+    let cursor = |((&partition, held), by_time): ((&u32, &Range<u64>), Option<u64>)| {
         let offset = match target {
             Target::Beginning => held.start,
             Target::End => held.end,
@@ -209,5 +216,5 @@ fn resolve(
         };
         Cursor { partition, offset }.check_within(held).map(|()| Cursor { partition, offset })
     };
-    partitions.iter().zip(by_time).map(cursor).collect()
+    bounds.iter().zip(by_time).map(cursor).collect()
 }

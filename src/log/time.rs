@@ -3,6 +3,8 @@
 use std::ops::RangeInclusive;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use crate::error::{Error, Result};
+
 /// The years 1 to 9999, which RFC 3339 and Protocol Buffers can express.
 const SECONDS: RangeInclusive<i64> = -62_135_596_800..=253_402_300_799;
 const NANOS_PER_SECOND: i128 = 1_000_000_000;
@@ -45,4 +47,13 @@ pub(super) fn to_units_up(time: SystemTime, unit: Duration) -> i64 {
 /// A publish time, kept between 1970 and 9999.
 pub(super) fn from_micros(micros: i64) -> SystemTime {
     UNIX_EPOCH + Duration::from_micros(micros.clamp(0, SECONDS.end() * 1_000_000) as u64)
+}
+
+/// In RFC 3339.
+pub(super) fn to_text(time: SystemTime) -> Result<String> {
+    let (seconds, nanos) = to_parts(time);
+    // Through a civil time, because jiff's timestamps stop short of the last day of 9999.
+    let civil =
+        jiff::civil::date(1970, 1, 1).at(0, 0, 0, 0).checked_add(jiff::SignedDuration::new(seconds, nanos as i32));
+    Ok(format!("{}Z", civil.map_err(Error::internal)?))
 }

@@ -41,7 +41,7 @@ enum Command {
     Splits(splits::Splits),
     /// Decode everything and report all damage
     Verify(verify::Verify),
-    /// Write to and read from a partitioned log, in a file or on Kafka
+    /// Write to and read from a partitioned log, in a file, on Kafka or on Pub/Sub Lite
     #[command(subcommand)]
     Log(log::LogCommand),
 }

@@ -17,8 +17,8 @@ use rusqlite::{OptionalExtension, Transaction, params};
 use self::sink::EmbeddedSink;
 use self::subscription::EmbeddedSubscription;
 use super::acks::Acks;
-use super::backend::{Backend, NEVER, Sink, Subscription, Topic, no_topic};
-use super::cursor::Cursor;
+use super::backend::{Backend, Bounds, NEVER, Sink, Subscription, Topic, no_topic};
+use super::cursor::{Cursor, check_partitions};
 use super::database::{Connection, Database, Durability, Step};
 use super::name::Name;
 use super::options::Values;
@@ -135,8 +135,14 @@ impl Topic for EmbeddedTopic {
         Ok(self.identity.clone())
     }
 
-    fn bounds(&self, stop: &AtomicBool) -> Result<Vec<Range<u64>>> {
-        lock(&self.connection).read(stop, |file| bounds(file, self.id))
+    fn partitions(&self, stop: &AtomicBool) -> Result<u32> {
+        Ok(lock(&self.connection).read(stop, |file| bounds(file, self.id))?.len() as u32)
+    }
+
+    fn bounds(&self, partitions: &[u32], stop: &AtomicBool) -> Result<Bounds> {
+        let all = lock(&self.connection).read(stop, |file| bounds(file, self.id))?;
+        check_partitions(partitions, all.len() as u32, &self.name)?;
+        Ok(partitions.iter().map(|&partition| (partition, all[partition as usize].clone())).collect())
     }
 
     fn offsets_at(&self, partitions: &[u32], time: SystemTime) -> Result<Vec<Option<u64>>> {

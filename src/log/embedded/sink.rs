@@ -63,7 +63,7 @@ impl EmbeddedSink {
 
 impl Sink for EmbeddedSink {
     fn partitions(&self, stop: &AtomicBool) -> Result<u32> {
-        Ok(self.topic.bounds(stop)?.len() as u32)
+        self.topic.partitions(stop)
     }
 
     fn send(&self, message: &Outgoing<'_>) -> Result<()> {

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use self::draft::Draft;
 use self::folder::Folder;
 use super::backend::NEVER;
-use super::cursor::Cursor;
+use super::cursor::{Cursor, partitions_of};
 use super::options::{EXPORTING, Options, Values};
 use super::subscriber::{Next, Subscriber};
 use crate::error::{Error, ErrorKind, Result};
@@ -53,7 +53,8 @@ impl Subscriber {
         let positions: BTreeMap<u32, u64> = self.positions().iter().map(|at| (at.partition, at.offset)).collect();
         let is_ahead = |end: &Cursor| positions.get(&end.partition).is_some_and(|&position| position < end.offset);
         let ahead: Vec<Cursor> = folder.cursors().filter(is_ahead).collect();
-        self.place(&ahead, &self.subscription.topic().bounds(&NEVER)?)
+        self.place(&ahead, &self.subscription.topic().bounds(&partitions_of(&ahead), &NEVER)?);
+        Ok(())
     }
 
     fn fill(&self, folder: &mut Folder, options: &Values, stored: &mut Vec<Cursor>) -> Result<Exported> {

@@ -65,9 +65,9 @@ impl Kafka {
 impl Backend for Kafka {
     fn create_topic(&self, topic: &Name, partitions: u32) -> Result<u32> {
         let topic = self.connect(topic)?;
-        match topic.bounds(&NEVER) {
+        match topic.partitions(&NEVER) {
             Err(error) if error.kind() == ErrorKind::NotFound => {}
-            found => return Ok(found?.len() as u32),
+            found => return found,
         }
         let new =
             NewTopic::new(&topic.name, partitions as i32, BROKERS_DEFAULT).set("max.message.bytes", MAX_MESSAGE_BYTES);
@@ -125,5 +125,5 @@ fn await_partitions(topic: &KafkaTopic, least: u32) -> Result<u32> {
             Err(code) => Err(code),
         }
     })?;
-    Ok(topic.bounds(&NEVER)?.len() as u32)
+    Ok(topic.all_bounds()?.len() as u32)
 }

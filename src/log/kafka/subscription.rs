@@ -1,7 +1,6 @@
 //! A Kafka topic's offsets, and a consumer group as a subscription to it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, SystemTime};
 
@@ -15,8 +14,8 @@ use super::native;
 use super::patience::{Patience, code_of};
 use super::settings::Settings;
 use crate::error::{Error, Result};
-use crate::log::backend::{Feed, NEVER, Subscription, Topic, no_subscription};
-use crate::log::cursor::Cursor;
+use crate::log::backend::{Bounds, Feed, NEVER, Subscription, Topic, no_subscription};
+use crate::log::cursor::{Cursor, check_partitions};
 use crate::log::options::Values;
 use crate::log::time;
 
@@ -68,13 +67,29 @@ impl Topic for KafkaTopic {
         })
     }
 
-    fn bounds(&self, stop: &AtomicBool) -> Result<Vec<Range<u64>>> {
+    fn partitions(&self, stop: &AtomicBool) -> Result<u32> {
+        self.consumer
+            .request(&self.finding(), stop, |consumer, wait| partition_count(consumer.client(), &self.name, wait))
+    }
+
+    fn bounds(&self, partitions: &[u32], stop: &AtomicBool) -> Result<Bounds> {
+        check_partitions(partitions, self.partitions(stop)?, &self.name)?;
+        let partitions = BTreeSet::from_iter(partitions.iter().copied());
+        if partitions.is_empty() {
+            return Ok(Bounds::new());
+        }
         self.consumer.request(&self.finding(), stop, |consumer, wait| {
-            let count = partition_count(consumer.client(), &self.name, wait)?;
-            let starts = self.ask_offsets(consumer, 0..count, Offset::Beginning, wait)?;
-            let heads = self.ask_offsets(consumer, 0..count, Offset::End, wait)?;
-            let bounds = starts.into_iter().zip(heads).map(|(start, head)| Some(start?..head.max(start)?));
-            bounds.collect::<Option<_>>().ok_or(Code::OffsetNotAvailable)
+            let starts = self.ask_offsets(consumer, partitions.iter().copied(), Offset::Beginning, wait)?;
+            let heads = self.ask_offsets(consumer, partitions.iter().copied(), Offset::End, wait)?;
+            let held = |(&partition, (start, head)): (&u32, (Option<u64>, Option<u64>))| {
+                Some((partition, start?..head.max(start)?))
+            };
+            partitions
+                .iter()
+                .zip(starts.into_iter().zip(heads))
+                .map(held)
+                .collect::<Option<_>>()
+                .ok_or(Code::OffsetNotAvailable)
         })
     }
 

@@ -14,11 +14,11 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::fault::{Cause, Fault, with_retries};
 use super::providers::{self, Settings, invalid, no_retries};
-use super::runtime::Runtime;
 use super::transport::{Connected, Connector, for_data};
 use crate::error::{Error, Result};
 use crate::lock;
 use crate::options::Access;
+use crate::runtime::Runtime;
 use crate::storage::{Address, Service};
 
 /// A long-lived process may see its credentials change any number of times.

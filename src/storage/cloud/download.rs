@@ -11,9 +11,9 @@ use tokio::task::AbortHandle;
 
 use super::Object;
 use super::fault::{Cause, Fault, Patience};
-use super::runtime::Runtime;
 use crate::error::{Error, ErrorKind, Result};
 use crate::lock;
+use crate::runtime::Runtime;
 
 const CANCEL_CHECK: Duration = Duration::from_millis(20);
 

@@ -6,7 +6,6 @@ mod fault;
 mod listing;
 mod object;
 mod providers;
-mod runtime;
 mod transport;
 
 use std::collections::HashMap;

@@ -25,7 +25,7 @@ pub(crate) struct Export {
 impl Export {
     pub(super) fn run(self) -> Result<(), Failure> {
         let options = options(&self.flags)?;
-        let Exported { files, messages, .. } = self.reading.subscriber()?.export(&self.folder, &options)?;
+        let Exported { files, messages, .. } = self.reading.subscriber(None)?.export(&self.folder, &options)?;
         print_line(format_args!(r#"{{"files":{files},"messages":{messages}}}"#))
     }
 }

@@ -21,13 +21,15 @@ macro_rules! offer {
             }
 
             fn is_common(option: &OptionInfo) -> bool {
-                option.topic != "Batching"
+                !["Batching", "Pub/Sub Lite"].contains(&option.topic)
             }
         }
     };
 }
 
 offer!(Connecting: ["Connecting"], except []);
+offer!(Lite: ["Pub/Sub Lite"], except []);
+offer!(Forwarding: ["Writing"], except ["add_uuids"]);
 offer!(Publishing: ["Writing", "Batching"], except []);
 offer!(PublishingRecords: ["Writing", "Batching"], except ["add_uuids"]);
 offer!(Subscribing: ["Reading", "Deduplicating", "Batching"], except []);
@@ -47,7 +49,7 @@ pub(super) fn usage(error: rangeio::Error) -> Failure {
 #[derive(Args)]
 #[command(next_help_heading = "Connecting")]
 pub(super) struct Address {
-    /// A file, or kafka://HOST:PORT[,HOST:PORT...]
+    /// A file, kafka://HOST:PORT[,HOST:PORT...] or pubsublite://[HOST:PORT]
     #[arg(long, value_name = "ADDRESS", default_value = "rangeio.db")]
     log: String,
     /// A librdkafka setting; may be repeated
@@ -58,24 +60,55 @@ pub(super) struct Address {
     kafka_file: Option<String>,
     #[command(flatten)]
     pub(super) flags: Flags<Connecting>,
+    #[command(flatten)]
+    pub(super) lite: Flags<Lite>,
 }
 
-impl Address {
-    pub(super) fn open(&self) -> Result<Log, Failure> {
-        let mut options = options(&self.flags)?;
+/// A log, and the Kafka settings that are meant for it.
+pub(super) struct Place<'a> {
+    pub(super) address: &'a str,
+    pub(super) settings: &'a [String],
+    pub(super) file: Option<&'a str>,
+}
+
+impl Place<'_> {
+    pub(super) fn is_lite(&self) -> bool {
+        self.address.split_once("://").is_some_and(|(scheme, _)| scheme.eq_ignore_ascii_case("pubsublite"))
+    }
+
+    fn add_settings(&self, options: &mut Options) -> Result<(), Failure> {
         // The text is never repeated, since it may be a password.
-        let mut set = |text: &str, place: String| {
-            let (name, value) = text.split_once('=').ok_or(Failure::Usage(format!("{place}: expected NAME=VALUE")))?;
+        let mut set = |text: &str, origin: String| {
+            let (name, value) = text.split_once('=').ok_or(Failure::Usage(format!("{origin}: expected NAME=VALUE")))?;
             options.set(&format!("kafka.{}", name.trim()), value.trim()).map_err(usage)
         };
-        if let Some(path) = &self.kafka_file {
+        if let Some(path) = self.file {
             for (number, line) in (1..).zip(read_text("settings", path)?.lines().map(str::trim)) {
                 if !line.is_empty() && !line.starts_with('#') {
                     set(line, format!("{path}: line {number}"))?;
                 }
             }
         }
-        self.settings.iter().try_for_each(|setting| set(setting, "--kafka".to_owned()))?;
-        Log::open(&self.log, &options).map_err(usage)
+        self.settings.iter().try_for_each(|setting| set(setting, "a Kafka setting".to_owned()))
+    }
+}
+
+impl Address {
+    pub(super) fn place(&self) -> Place<'_> {
+        Place { address: &self.log, settings: &self.settings, file: self.kafka_file.as_deref() }
+    }
+
+    pub(super) fn open(&self) -> Result<Log, Failure> {
+        self.open_at(&self.place(), false)
+    }
+
+    /// If Google's options have `another_use` in the command, they go only to a log on Pub/Sub Lite.
+    pub(super) fn open_at(&self, place: &Place<'_>, another_use: bool) -> Result<Log, Failure> {
+        let mut options = options(&self.flags)?;
+        if place.is_lite() || !another_use {
+            self.lite.given().try_for_each(|(key, value)| options.set(key, value)).map_err(usage)?;
+        }
+        place.add_settings(&mut options)?;
+        Log::open(place.address, &options).map_err(usage)
     }
 }

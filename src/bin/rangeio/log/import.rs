@@ -25,6 +25,10 @@ impl Offer for FileOptions {
     }
 }
 
+fn is_file_option(key: &str) -> bool {
+    rangeio::Options::all().iter().any(|option| option.key == key)
+}
+
 #[derive(Args)]
 pub(crate) struct Import {
     /// Files, folders, globs or URLs
@@ -44,12 +48,12 @@ pub(crate) struct Import {
 impl Import {
     pub(super) fn run(self) -> Result<Outcome, Failure> {
         let (importing, publishing) = (options(&self.flags)?, options(&self.publishing)?);
-        let files = match self.address.flags.get("request_timeout") {
-            Some(timeout) => self.files.or("request_timeout", timeout),
-            None => self.files,
-        };
+        // Options that both have, such as Google's credentials, go to the files, and to a log that takes them.
+        let shared = self.address.flags.given().chain(self.address.lite.given()).filter(|(key, _)| is_file_option(key));
+        let files = shared.fold(self.files, |files, (key, value)| files.or(key, value));
         let mut reader = files.source(&self.locations, None)?.reader()?;
-        let publisher = self.address.open()?.publisher(&self.topic, &publishing).map_err(usage)?;
+        let publisher =
+            self.address.open_at(&self.address.place(), true)?.publisher(&self.topic, &publishing).map_err(usage)?;
         let imported = publisher.import(&mut reader, &importing);
         let damage = reader.control().damage();
         damage.iter().for_each(tell);

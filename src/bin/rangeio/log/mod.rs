@@ -1,6 +1,7 @@
 //! `rangeio log`
 
 mod admin;
+mod copy;
 mod export;
 mod flags;
 mod import;
@@ -27,6 +28,8 @@ pub(crate) enum LogCommand {
     Import(import::Import),
     /// Drain a subscription into Avro files, each message exactly once
     Export(export::Export),
+    /// Copy a subscription's messages to a topic in another log
+    Copy(Box<copy::Copy>),
     /// Give a topic more partitions
     Grow(admin::Grow),
     /// Delete messages that subscriptions have committed
@@ -42,6 +45,7 @@ impl LogCommand {
             Self::Status(command) => command.run(),
             Self::Import(command) => return command.run(),
             Self::Export(command) => command.run(),
+            Self::Copy(command) => command.run(),
             Self::Grow(command) => command.run(),
             Self::Trim(command) => command.run(),
         }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use rangeio::log::{Next, Received, Subscriber};
 
-use super::flags::{Address, Subscribing, options, usage};
+use super::flags::{Address, Place, Subscribing, options, usage};
 use super::json::Printed;
 use super::stop::Stop;
 use crate::failure::Failure;
@@ -16,21 +16,26 @@ use crate::output::Output;
 
 const COMMIT_PERIOD: Duration = Duration::from_secs(1);
 
-/// What `read` and `export` read.
+/// What `read`, `copy` and `export` read.
 #[derive(Args)]
 pub(super) struct Reading {
     subscription: String,
     #[command(flatten)]
     flags: Flags<Subscribing>,
     #[command(flatten)]
-    address: Address,
+    pub(super) address: Address,
 }
 
 impl Reading {
     /// A subscriber that a signal drains.
-    pub(super) fn subscriber(&self) -> Result<Arc<Subscriber>, Failure> {
+    pub(super) fn subscriber(&self, destination: Option<&Place<'_>>) -> Result<Arc<Subscriber>, Failure> {
         let (stop, options) = (Stop::watch()?, options(&self.flags)?);
-        let subscriber = Arc::new(self.address.open()?.subscriber(&self.subscription, &options).map_err(usage)?);
+        let subscriber = Arc::new(
+            self.address
+                .open_at(&self.address.place(), destination.is_some_and(Place::is_lite))?
+                .subscriber(&self.subscription, &options)
+                .map_err(usage)?,
+        );
         let draining = Arc::downgrade(&subscriber);
         stop.with(move |_| draining.upgrade().iter().for_each(|subscriber| subscriber.drain()));
         Ok(subscriber)
@@ -48,7 +53,7 @@ pub(crate) struct Read {
 
 impl Read {
     pub(super) fn run(self) -> Result<(), Failure> {
-        let (subscriber, mut output) = (self.reading.subscriber()?, Output::standard()?);
+        let (subscriber, mut output) = (self.reading.subscriber(None)?, Output::standard()?);
         let mut last_commit = Instant::now();
         loop {
             let next = subscriber.next(COMMIT_PERIOD);

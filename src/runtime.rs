@@ -9,14 +9,14 @@ use crate::lock;
 
 const MAX_THREADS: usize = 8;
 
-pub(super) struct Runtime {
+pub(crate) struct Runtime {
     process: u32,
     tokio: tokio::runtime::Runtime,
 }
 
 impl Runtime {
     /// A forked child inherits none of the threads, so it starts its own.
-    pub(super) fn shared() -> Result<&'static Self> {
+    pub(crate) fn shared() -> Result<&'static Self> {
         static SHARED: Mutex<Option<&Runtime>> = Mutex::new(None);
         let mut shared = lock(&SHARED);
         match shared.filter(|runtime| runtime.is_of_this_process()) {
@@ -36,16 +36,17 @@ impl Runtime {
         Ok(Self { process: std::process::id(), tokio })
     }
 
-    pub(super) fn is_of_this_process(&self) -> bool {
+    pub(crate) fn is_of_this_process(&self) -> bool {
         self.process == std::process::id()
     }
 
-    pub(super) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) -> AbortHandle {
+    pub(crate) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) -> AbortHandle {
         self.tokio.spawn(task).abort_handle()
     }
 
     /// Unlike `block_on`, this also works on a thread of the caller's own async runtime.
-    pub(super) fn wait<T: Send + 'static>(&self, task: impl Future<Output = T> + Send + 'static) -> Result<T> {
+    #[cfg(feature = "cloud")]
+    pub(crate) fn wait<T: Send + 'static>(&self, task: impl Future<Output = T> + Send + 'static) -> Result<T> {
         let (sender, receiver) = mpsc::channel();
         self.spawn(async move { drop(sender.send(task.await)) });
         receiver.recv().map_err(|_| Error::internal("a request panicked"))
