@@ -1,4 +1,4 @@
-//! A log on either backend, with names and a folder that no other test uses.
+//! A log on any backend, with names and a folder that no other test uses.
 
 use std::fmt::Debug;
 use std::io::Write;
@@ -38,8 +38,28 @@ impl Bench {
         let path = |name: &str| folder.path().join(name).to_str().unwrap().to_owned();
         let state = remote.as_ref().map(|_| path("rangeio-state.db"));
         let address = remote.unwrap_or(path("rangeio.db"));
-        let log = Log::open(&address, &options(state.as_deref().map(|state| ("state", state)).as_slice())).unwrap();
-        Self { log, address, topic: format!("topic-{number}"), subscription: format!("reader-{number}"), folder }
+        let log = open(&address, state.as_deref().map(|state| ("state", state)).as_slice());
+        let parent =
+            |kind| if is_lite(&address) { format!("projects/7/locations/us-east1-b/{kind}/") } else { String::new() };
+        let (topic, subscription) =
+            (format!("{}topic-{number}", parent("topics")), format!("{}reader-{number}", parent("subscriptions")));
+        Self { log, address, topic, subscription, folder }
+    }
+
+    pub fn is_lite(&self) -> bool {
+        is_lite(&self.address)
+    }
+
+    /// Deletes old messages, which on Lite only the server can.
+    pub fn trim(&self, cursor: Cursor) {
+        #[cfg(feature = "pubsublite")]
+        if self.is_lite() {
+            return drop(crate::lite::server::order(
+                self,
+                &format!("trim TOPIC {} {}", cursor.partition, cursor.offset),
+            ));
+        }
+        self.log.trim(&self.topic, &[cursor]).unwrap();
     }
 
     pub fn create(&self, partitions: u32) -> &Self {
@@ -79,9 +99,13 @@ impl Bench {
         self.log.status(&self.subscription, None).unwrap().iter().map(|status| status.head).collect()
     }
 
+    pub fn fill_in(&self, line: &str) -> String {
+        line.replace("TOPIC", &self.topic).replace("SUBSCRIPTION", &self.subscription)
+    }
+
     /// `rangeio log` and `line`, in which TOPIC and SUBSCRIPTION stand for the bench's.
     pub fn command(&self, line: &str) -> Command {
-        let line = line.replace("TOPIC", &self.topic).replace("SUBSCRIPTION", &self.subscription);
+        let line = self.fill_in(line) + if self.is_lite() { " --plaintext --anonymous" } else { "" };
         let mut command = Command::new(env!("CARGO_BIN_EXE_rangeio"));
         command.arg("log").args(line.split_whitespace()).args(["--log", &self.address]).current_dir(&self.folder);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -95,6 +119,16 @@ impl Bench {
     pub fn pipe(&self, input: impl AsRef<[u8]>, line: &str) -> Run {
         Run::of(&mut self.command(line), input.as_ref())
     }
+}
+
+fn is_lite(address: &str) -> bool {
+    address.starts_with("pubsublite://")
+}
+
+/// A Lite server gets explicit credentials, so that nothing looks for Google's.
+pub fn open(address: &str, pairs: Pairs) -> Log {
+    let local: Pairs = if is_lite(address) { &[("plaintext", "true"), ("anonymous", "true")] } else { &[] };
+    Log::open(address, &options(&[local, pairs].concat())).unwrap()
 }
 
 pub struct Run(pub Output);
@@ -221,4 +255,12 @@ pub fn eventually(what: impl Debug, mut holds: impl FnMut() -> bool) {
         assert!(began.elapsed() < PATIENCE, "still waiting for {what:?}");
         std::thread::sleep(Duration::from_millis(2));
     }
+}
+
+#[cfg(any(feature = "kafka", feature = "pubsublite"))]
+/// Below the range that outgoing connections take their ports from, so that they stay free over a restart.
+pub fn free_port() -> u16 {
+    std::iter::repeat_with(|| fastrand::u16(10_000..30_000))
+        .find(|&port| std::net::TcpListener::bind(("127.0.0.1", port)).is_ok())
+        .unwrap()
 }

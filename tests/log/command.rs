@@ -11,7 +11,7 @@ use crate::bench::*;
 on_each_backend!(a_topic_is_created_written_read_grown_and_trimmed, a_signal_drains_a_reader);
 
 fn a_topic_is_created_written_read_grown_and_trimmed(bench: &Bench) {
-    bench.run("create TOPIC --partitions 1 --subscription SUBSCRIPTION --subscription slow-SUBSCRIPTION").ok();
+    bench.run("create TOPIC --partitions 1 --subscription SUBSCRIPTION --subscription SUBSCRIPTION-slow").ok();
     assert_eq!(bench.pipe("{}\n".repeat(5), "write TOPIC --add-uuids").ok(), [json!({"messages":5})]);
     let offsets = |flags: &str| -> Vec<u64> {
         bench.run(&format!("read {flags}")).ok().iter().map(|line| line["offset"].as_u64().unwrap()).collect()
@@ -19,8 +19,14 @@ fn a_topic_is_created_written_read_grown_and_trimmed(bench: &Bench) {
     assert_eq!(offsets("SUBSCRIPTION --no-commit --from 3"), [3, 4]);
     assert_eq!(offsets("SUBSCRIPTION --limit 2"), [0, 1]);
     assert_eq!(offsets("SUBSCRIPTION --deduplicate --limit 2"), [2, 3]);
-    assert_eq!(offsets("slow-SUBSCRIPTION --limit 1"), [0]);
-    bench.run("trim TOPIC --read-by SUBSCRIPTION --read-by slow-SUBSCRIPTION").ok();
+    assert_eq!(offsets("SUBSCRIPTION-slow --limit 1"), [0]);
+    let trimming = bench.run("trim TOPIC --read-by SUBSCRIPTION --read-by SUBSCRIPTION-slow");
+    if bench.is_lite() {
+        trimming.ends(1, "only by a topic's retention settings");
+        bench.trim(at(0, 1));
+    } else {
+        trimming.ok();
+    }
     bench.run("grow TOPIC --partitions 2").ok();
     let expected = [
         json!({"partition":0,"start":1,"cursor":4,"head":5,"backlog":1}),

@@ -8,7 +8,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Duration;
 
 use fastrand::Rng;
-use rangeio::log::{Log, Next};
+use rangeio::log::Next;
 
 use crate::bench::*;
 use crate::exporting::exported_numbers;
@@ -25,7 +25,7 @@ on_each_backend!(
 const KILLS: u64 = 12;
 
 /// Whether the process was still running.
-fn kill_within(child: &mut Child, micros: u64, random: &mut Rng) -> bool {
+pub fn kill_within(child: &mut Child, micros: u64, random: &mut Rng) -> bool {
     std::thread::sleep(Duration::from_micros(random.u64(..micros)));
     child.kill().unwrap();
     let status = child.wait().unwrap();
@@ -64,7 +64,7 @@ fn reports_of(bench: &Bench, role: &str, random: &mut Rng) -> Vec<Vec<u64>> {
 fn victim() {
     let Ok(plan) = std::env::var("VICTIM") else { return };
     let [role, address, topic, subscription] = plan.lines().collect::<Vec<_>>()[..] else { panic!("{plan}") };
-    let log = Log::open(address, &options(&[])).unwrap();
+    let log = open(address, &[]);
     if role == "subscriber" {
         let pairs = [("deduplicate", "true"), ("follow", "true"), ("batch_messages", "9")];
         let subscriber = log.subscriber(subscription, &options(&pairs)).unwrap();

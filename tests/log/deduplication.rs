@@ -178,7 +178,8 @@ fn a_missing_id_stops_reading_behind_what_came_before(bench: &Bench) {
 fn each_subscription_has_its_own_ids(bench: &Bench) {
     bench.create(1).publish([with_id("a", "first"), with_id("a", "second")]);
     assert_eq!(read_and_commit(bench, &[]), ["first"]);
-    let other = options(&[DEDUPLICATE, ("topic", &bench.topic), ("from", "1")]);
-    let other = bench.log.subscriber(&format!("other-{}", bench.subscription), &other).unwrap();
+    let other = format!("{}-other", bench.subscription);
+    bench.log.create_subscription(&other, &bench.topic).unwrap();
+    let other = bench.log.subscriber(&other, &options(&[DEDUPLICATE, ("from", "1")])).unwrap();
     assert_eq!(texts(&rest_of(&other)), ["second"]);
 }

@@ -1,4 +1,5 @@
 //! The partitioned log. Tests with `kafka` in their names start a broker, and `make test-kafka` runs them.
+//! Those in a module `lite` start a Pub/Sub Lite server, and `make test-lite` runs them.
 
 #![cfg(feature = "cli")]
 
@@ -9,6 +10,14 @@ macro_rules! on_each_backend {
             $(#[test]
             fn $test() {
                 super::$test(&crate::bench::Bench::embedded());
+            })*
+        }
+
+        #[cfg(feature = "pubsublite")]
+        mod lite {
+            $(#[test]
+            fn $test() {
+                super::$test(&crate::lite::server::shared().bench());
             })*
         }
 
@@ -27,6 +36,7 @@ mod support;
 
 mod bench;
 mod command;
+mod copying;
 mod crashes;
 mod deduplication;
 mod embedded_file;
@@ -36,6 +46,8 @@ mod importing;
 mod json_lines;
 #[cfg(feature = "kafka")]
 mod kafka;
+#[cfg(feature = "pubsublite")]
+mod lite;
 mod naming;
 mod reading;
 mod writing;

@@ -8,6 +8,9 @@ use crate::bench::*;
 on_each_backend!(lites_paths_name_the_same_as_their_last_segments);
 
 fn lites_paths_name_the_same_as_their_last_segments(bench: &Bench) {
+    if bench.is_lite() {
+        return drop(refused(bench.log.create_topic("bare", 1), InvalidArgument, "Pub/Sub Lite needs a full path"));
+    }
     let topic = format!("projects/123/locations/us-central1-a/topics/{}", bench.topic);
     let subscription = format!("projects/my-shop/locations/europe-west1/subscriptions/{}", bench.subscription);
     bench.log.create_topic(&topic, 1).unwrap();
@@ -67,6 +70,7 @@ fn options_that_would_be_ignored_are_refused() {
     let two_sources = [("deduplicate", "true"), ("id_source", "key"), ("id_attribute", "a")];
     refused(subscriber(&two_sources), InvalidArgument, "unless id_source is attribute");
     refused(Log::open("host:9092", &options(&[("kafka.client.id", "x")])), InvalidArgument, "is a file, not kafka://");
+    refused(Log::open("a.db", &options(&[("anonymous", "true")])), InvalidArgument, "not pubsublite://");
     refused(Log::open("s3://bucket/log.db", &Options::new()), Unsupported, "not s3://");
     refused(Log::open("", &Options::new()), InvalidArgument, "empty");
 }

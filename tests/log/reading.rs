@@ -167,7 +167,7 @@ fn random_seeks_never_skip_or_repeat(bench: &Bench) {
 fn a_cursor_out_of_range_is_an_error_until_a_seek(bench: &Bench) {
     bench.create(1).publish(numbered(0..10));
     let opened_before = bench.subscriber(&[]);
-    bench.log.trim(&bench.topic, &[at(0, 4)]).unwrap();
+    bench.trim(at(0, 4));
     refused(opened_before.next(PATIENCE), OutOfRange, "partition 0");
     drop(opened_before);
 
@@ -179,13 +179,21 @@ fn a_cursor_out_of_range_is_an_error_until_a_seek(bench: &Bench) {
     assert_eq!(numbers(&rest_of(&subscriber)), [4, 5, 6, 7, 8, 9]);
 
     refused(bench.log.trim(&bench.topic, &[at(0, 11)]), OutOfRange, "past the head");
-    bench.log.trim(&bench.topic, &[at(0, 2)]).unwrap();
+    bench.trim(at(0, 2));
     assert_eq!(bench.log.status(&bench.subscription, None).unwrap()[0].start, 4);
 }
 
 fn subscriptions_are_independent_and_start_with_a_commit(bench: &Bench) {
     bench.create(1).publish(numbered(0..3));
-    let other = format!("other-{}", bench.subscription);
+    let other = format!("{}-other", bench.subscription);
+    if bench.is_lite() {
+        // Lite cannot read for a subscription that does not exist.
+        return drop(refused(
+            bench.log.subscriber(&other, &options(&[("topic", &bench.topic)])),
+            NotFound,
+            "does not exist",
+        ));
+    }
     let subscriber = bench.log.subscriber(&other, &options(&[("topic", &bench.topic)])).unwrap();
     assert_eq!(rest_of(&subscriber).len(), 3);
     refused(bench.log.status(&other, None), NotFound, "does not exist");

@@ -28,6 +28,10 @@ on_each_backend!(
 fn every_part_of_a_message_comes_back(bench: &Bench) {
     let mut null = Message::default().with_key("gone");
     null.attributes.insert("no values".into(), vec![]);
+    if bench.is_lite() {
+        refused(bench.create(1).publisher(&[]).publish(&null), Unrepresentable, "no null data");
+        null.data = Some(Vec::new());
+    }
     let sent = vec![
         Message::new([0, 255, 128]).with_key([255, 0]).with_attribute("é", [200]).with_attribute("", "nameless"),
         Message::new("").with_attribute("tag", "b").with_attribute("tag", "").with_attribute("tag", "a"),
@@ -160,13 +164,14 @@ fn topics_are_created_once_and_only_grow(bench: &Bench) {
 }
 
 fn a_missing_topic_is_named_and_not_created(bench: &Bench) {
-    let Bench { log, .. } = bench.create(1);
+    let Bench { log, topic, subscription, .. } = bench.create(1);
+    let (absent, new) = (&format!("{topic}-absent"), &format!("{subscription}-new"));
     for _ in 0..2 {
-        refused(log.publisher("absent", &options(&[])), NotFound, "topic absent");
-        refused(log.subscriber("new", &options(&[("topic", "absent")])), NotFound, "topic absent");
-        refused(log.create_subscription("new", "absent"), NotFound, "does not exist");
-        refused(log.grow_topic("absent", 2), NotFound, "does not exist");
-        refused(log.trim("absent", &[at(0, 0)]), NotFound, "does not exist");
+        refused(log.publisher(absent, &options(&[])), NotFound, absent);
+        refused(log.subscriber(new, &options(&[("topic", absent)])), NotFound, "does not exist");
+        refused(log.create_subscription(new, absent), NotFound, absent);
+        refused(log.grow_topic(absent, 2), NotFound, "does not exist");
+        refused(log.trim(absent, &[at(0, 0)]), NotFound, "does not exist");
     }
-    refused(log.subscriber("new", &options(&[])), NotFound, "subscription new does not exist; name its topic");
+    refused(log.subscriber(new, &options(&[])), NotFound, &format!("subscription {new}"));
 }

@@ -1,7 +1,6 @@
 //! A real broker on loopback, which ends with the test program however that ends.
 
 use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{LazyLock, Mutex};
@@ -28,13 +27,6 @@ pub fn shared() -> &'static Broker {
 
 pub fn jars() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("kafka")
-}
-
-/// Below the range that outgoing connections take their ports from, so that they stay free over a restart.
-pub fn free_port() -> u16 {
-    std::iter::repeat_with(|| fastrand::u16(10_000..30_000))
-        .find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok())
-        .unwrap()
 }
 
 impl Broker {

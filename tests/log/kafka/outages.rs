@@ -7,7 +7,7 @@ use std::time::Duration;
 use rangeio::ErrorKind::*;
 use rangeio::log::{Log, Message, Next};
 
-use super::broker::{Broker, free_port, shared};
+use super::broker::{Broker, shared};
 use crate::bench::*;
 use crate::exporting::exported_numbers;
 use crate::importing::rows;
