@@ -1,5 +1,7 @@
 //! Publishes Avro records with ids that are the same on every run.
 
+use std::path::Path;
+
 use sha2::{Digest, Sha256};
 
 use super::message::Message;
@@ -20,6 +22,7 @@ impl Publisher {
     pub fn import(&self, reader: &mut Reader, options: &Options) -> Result<u64> {
         let options = options.values_for("an import", &[IMPORTING])?;
         reader.track_origins()?;
+        self.log_file.iter().try_for_each(|file| check_not_among_files(file, reader))?;
         let (mut origin, mut count) = (Origin::default(), 0);
         let mut fingerprint = (None, [0; 8]);
         let mut message = Message::default();
@@ -45,6 +48,19 @@ impl Publisher {
         }
         self.flush().map(|()| count)
     }
+}
+
+/// Closing one of the log's own files after reading it would drop SQLite's locks for the whole process.
+fn check_not_among_files(log_file: &Path, reader: &Reader) -> Result<()> {
+    let own = log_file.canonicalize().map_err(|error| Error::io(&error))?.into_os_string().into_encoded_bytes();
+    for file in reader.control().source().files()? {
+        if matches!(reader.canonical_location(&file.path)?.strip_prefix(&own[..]), Some(b"" | b"-wal" | b"-shm")) {
+            return Err(
+                Error::argument("this is the log's own file; name only Avro files, as *.avro does").in_file(&file.path)
+            );
+        }
+    }
+    Ok(())
 }
 
 /// The file and block that records currently come from. Stored ids depend on how it is hashed.

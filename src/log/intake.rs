@@ -92,6 +92,8 @@ impl Intake {
     ) -> Result<()> {
         self.events.clear();
         let (mut next, mut bytes) = (first?, 0);
+        // Near `max_ids`, the messages that fit must not fail with the one that does not.
+        let most = self.batch_messages.min(self.allowed).min(deduplicator.map_or(usize::MAX, Deduplicator::room));
         while let Some(mut event) = next {
             if let Event::Message(received) = &event {
                 let place = Cursor { partition: received.partition, offset: received.offset };
@@ -103,7 +105,7 @@ impl Intake {
                 }
             }
             self.events.push(event);
-            if self.events.len() >= self.batch_messages.min(self.allowed) || bytes >= self.batch_bytes {
+            if self.events.len() >= most || bytes >= self.batch_bytes {
                 break;
             }
             next = self.feed.next(Duration::ZERO)?;

@@ -1,5 +1,6 @@
 //! Writes messages to a topic.
 
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
@@ -26,6 +27,7 @@ pub struct Publisher {
     turn: AtomicU32,
     ids: Mutex<RandomIds>,
     options: Values,
+    pub(super) log_file: Option<PathBuf>,
 }
 
 impl Publisher {
@@ -55,6 +57,7 @@ impl Publisher {
             turn,
             ids: Mutex::default(),
             options: options.clone(),
+            log_file: backend.file(),
         })
     }
 

@@ -51,17 +51,17 @@ CREATE TABLE scopes (
 CREATE TABLE sightings (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     scope INTEGER NOT NULL,
-    latest_millis INTEGER NOT NULL,
     crc32 INTEGER NOT NULL,
     entries BLOB NOT NULL
 ) STRICT;
-CREATE INDEX sightings_in_order ON sightings (scope, id, latest_millis);
+CREATE INDEX sightings_in_order ON sightings (scope, id);
 
--- The watermark at each partition's committed cursor.
-CREATE TABLE watermarks (
+-- Each partition's committed cursor, and the watermark there.
+CREATE TABLE progress (
     scope INTEGER NOT NULL,
     number INTEGER NOT NULL,
-    millis INTEGER NOT NULL,
+    next INTEGER NOT NULL,
+    watermark_millis INTEGER NOT NULL,
     PRIMARY KEY (scope, number)
 ) STRICT, WITHOUT ROWID;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, TryLockError};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::backend::{Bounds, NEVER, Subscription, Topic};
@@ -62,14 +62,18 @@ impl Subscriber {
         let count = topic.partitions(&NEVER)?;
         let partitions: Vec<u32> = options.partitions.clone().map_or_else(|| (0..count).collect(), Vec::from_iter);
         check_partitions(&partitions, count, topic.name())?;
+        if matches!(options.from, Some(Target::Offset(_))) && options.partitions.is_none() && count > 1 {
+            let cause = format!("topic {} has {count} partitions, each with its own offsets", topic.name());
+            return Err(Error::argument(cause).with_advice("to start at an offset, also give the option partitions"));
+        }
         let watermark = monitor::idle_watermark(options);
         let (committed, bounds) = take_over(&*subscription, &partitions)?;
         let mut lanes = Lanes::default();
-        for cursor in options.from.map_or(Ok(committed), |target| resolve(topic, target, &bounds))? {
+        for cursor in options.from.map_or(Ok(committed.clone()), |target| resolve(topic, target, &bounds))? {
             lanes.place(cursor, &bounds[&cursor.partition], options.follow);
         }
         lanes.note_heads(&bounds, watermark);
-        let deduplicator = || Deduplicator::open(state, &topic.identity()?, name.short(), &partitions, options);
+        let deduplicator = || Deduplicator::open(state, &topic.identity()?, name.short(), &committed, options);
         let deduplicator = options.deduplicate.then(deduplicator).transpose()?.map(Mutex::new);
         let lanes = Arc::new(Mutex::new(lanes));
         Ok(Self {
@@ -90,10 +94,19 @@ impl Subscriber {
     pub fn next(&self, timeout: Duration) -> Result<Next> {
         let began = Instant::now();
         loop {
-            let mut intake = lock(&self.intake);
             if self.is_cancelled.load(SeqCst) {
                 return Err(Error::cancelled());
             }
+            // Another thread's call may hold it for longer than this one may wait.
+            let mut intake = match self.intake.try_lock() {
+                Ok(intake) => intake,
+                Err(TryLockError::Poisoned(_)) => return Err(Error::internal("an earlier read panicked")),
+                Err(TryLockError::WouldBlock) if began.elapsed() >= timeout => return Ok(Next::Timeout),
+                Err(TryLockError::WouldBlock) => {
+                    std::thread::sleep(Duration::from_millis(1));
+                    continue;
+                }
+            };
             let moved = intake.moved();
             if !moved.is_empty() {
                 self.follow_moves(&moved)?;
@@ -127,7 +140,7 @@ impl Subscriber {
         let _turn = lock(&self.committing);
         let lanes = lock(&self.lanes);
         let cursors: Vec<Cursor> = cursors.iter().copied().filter(|&cursor| !lanes.is_revoked(cursor)).collect();
-        let at = |cursor: &Cursor| Ok((cursor.partition, lanes.watermark_at(*cursor)?));
+        let at = |cursor: &Cursor| Ok((*cursor, lanes.watermark_at(*cursor)?));
         let watermarks = cursors.iter().map(at).collect::<Result<Vec<_>>>()?;
         drop(lanes);
         self.sync_ids()?;

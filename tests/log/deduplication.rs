@@ -20,6 +20,8 @@ on_each_backend!(
     a_key_the_data_or_another_attribute_can_be_the_id,
     a_missing_id_stops_reading_behind_what_came_before,
     each_subscription_has_its_own_ids,
+    an_uncommitted_message_outlives_the_window,
+    a_seek_back_behind_expired_ids_loses_nothing,
 );
 
 const DEDUPLICATE: (&str, &str) = ("deduplicate", "true");
@@ -129,6 +131,7 @@ fn ids_expire_behind_the_lowest_committed_watermark(bench: &Bench) {
     bench.publish(ten(1));
     let (early, ending) = until_stopped(&subscriber);
     refused(ending, Limit, "more than 15 ids to remember");
+    assert_eq!(early.len(), 5);
     subscriber.commit_cursors(&[at(1, 0)]).unwrap();
     assert_eq!(early.len() + at_least(10 - early.len(), &subscriber).len(), 10);
 
@@ -182,4 +185,25 @@ fn each_subscription_has_its_own_ids(bench: &Bench) {
     bench.log.create_subscription(&other, &bench.topic).unwrap();
     let other = bench.log.subscriber(&other, &options(&[DEDUPLICATE, ("from", "1")])).unwrap();
     assert_eq!(texts(&rest_of(&other)), ["second"]);
+}
+
+const BRIEFLY: Pairs = &[DEDUPLICATE, ("time_domain", "processing"), ("window", "0.01")];
+const FOR_A_DAY: Pairs = &[DEDUPLICATE, ("time_domain", "processing")];
+
+fn an_uncommitted_message_outlives_the_window(bench: &Bench) {
+    bench.create(2).publish([with_id("a", "first").with_key(key_for(0))]);
+    assert_eq!(texts(&bench.read(BRIEFLY)), ["first"]);
+    sleep(Duration::from_millis(20));
+    bench.publish([with_id("a", "second").with_key(key_for(1))]);
+    assert_eq!(read_and_commit(bench, &[BRIEFLY, &[("partitions", "1")]].concat()), ["second"]);
+    assert_eq!(texts(&bench.read(FOR_A_DAY)), ["first"]);
+}
+
+fn a_seek_back_behind_expired_ids_loses_nothing(bench: &Bench) {
+    bench.create(1).publish([with_id("a", "first")]);
+    assert_eq!(read_and_commit(bench, BRIEFLY), ["first"]);
+    sleep(Duration::from_millis(20));
+    bench.publish([with_id("a", "second")]);
+    assert_eq!(texts(&bench.read(BRIEFLY)), ["second"]);
+    assert_eq!(texts(&bench.read(&[FOR_A_DAY, &[("from", "beginning")]].concat())), ["first", "second"]);
 }

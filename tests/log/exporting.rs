@@ -103,16 +103,30 @@ fn a_record_has_the_fields_that_read_prints_in_every_codec() {
 }
 
 #[test]
-fn a_failed_export_gives_back_what_it_had_not_stored() {
+fn an_export_stores_what_came_before_a_fault() {
     let bench = Bench::embedded();
     bench.create(1).publish((0..15).map(|id| with_id(&id.to_string(), &id.to_string())).chain(numbered(15..16)));
     let subscriber = bench.subscriber(&[("deduplicate", "true"), ("batch_messages", "1")]);
     refused(subscriber.export(bench.path("out/deep"), &options(SMALL_FILES)), SchemaMismatch, "has no id");
-    subscriber.commit().unwrap();
-    assert_eq!((bench.cursors(), names(&bench).len()), (vec![10], 2));
+    assert_eq!((bench.cursors(), names(&bench).len()), (vec![15], 3));
     drop(subscriber);
     export(&bench, &[]).unwrap();
     assert_eq!(exported_numbers(&bench.path("out/deep")), Vec::from_iter(0..16));
+}
+
+#[test]
+fn a_cancelled_export_gives_back_what_it_had_not_stored() {
+    let bench = Bench::embedded();
+    bench.create(1).publish(numbered(0..15));
+    let subscriber = bench.subscriber(&[("follow", "true"), ("batch_messages", "1")]);
+    std::thread::scope(|scope| {
+        let exporting = scope.spawn(|| subscriber.export(bench.path("out/deep"), &options(SMALL_FILES)));
+        eventually("reading", || subscriber.positions() == [at(0, 15)]);
+        subscriber.cancel();
+        refused(exporting.join().unwrap(), Cancelled, "cancelled");
+    });
+    subscriber.commit().unwrap();
+    assert_eq!((bench.cursors(), names(&bench).len()), (vec![10], 2));
 }
 
 #[test]

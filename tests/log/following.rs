@@ -14,6 +14,7 @@ on_each_backend!(
     a_drain_ends_a_waiting_read,
     a_cancel_fails_a_waiting_read_and_leaves_commits_working,
     a_seek_reaches_a_waiting_read,
+    a_waiting_read_does_not_hold_up_another_threads_timeout,
 );
 
 const FOLLOW: Pairs = &[("follow", "true"), ("watermark_lag", "0.1")];
@@ -99,4 +100,13 @@ fn a_seek_reaches_a_waiting_read(bench: &Bench) {
     at_least(3, &subscriber);
     let next = interrupted(&subscriber, || subscriber.seek(None, Target::Offset(2)).unwrap()).unwrap();
     assert!(matches!(&next, Next::Messages(batch) if numbers(batch) == [2]), "{next:?}");
+}
+
+fn a_waiting_read_does_not_hold_up_another_threads_timeout(bench: &Bench) {
+    let subscriber = bench.create(1).subscriber(FOLLOW);
+    let read_beside = || {
+        (0..20).for_each(|_| assert_eq!(subscriber.next(Duration::from_millis(2)).unwrap(), Next::Timeout));
+        subscriber.drain();
+    };
+    assert_eq!(interrupted(&subscriber, read_beside).unwrap(), Next::End);
 }

@@ -158,6 +158,7 @@ fn what_cannot_have_stable_ids_or_fit_is_refused() {
     let mut reader = source(&bench, "a.avro").reader().unwrap();
     reader.next_record().unwrap();
     refused(bench.publisher(&[]).import(&mut reader, &options(&[])), InvalidArgument, "has not been read from");
+    bench.run("import . TOPIC").ends(1, "rangeio.db: this is the log's own file");
     bench.run("import a.avro TOPIC --max-message-bytes 5").ends(1, "record 0: a message of 12 bytes");
     assert_eq!(bench.heads(), [0]);
 }

@@ -123,7 +123,15 @@ fn seeks_go_back_and_forth(bench: &Bench) {
     assert_eq!((rest_of(&subscriber).len(), bench.cursors()), (20, vec![0, 0]));
     subscriber.commit().unwrap();
     drop(subscriber);
-    assert_eq!(["beginning", "8", "end"].map(|from| bench.read(&[("from", from)]).len()), [20, 4, 0]);
+    assert_eq!(
+        ["beginning", "8", "end"].map(|from| bench.read(&[("from", from), ("partitions", "0-1")]).len()),
+        [20, 4, 0]
+    );
+    refused(
+        bench.log.subscriber(&bench.subscription, &options(&[("from", "8")])),
+        InvalidArgument,
+        "also give the option partitions",
+    );
 }
 
 fn a_seek_finds_a_time(bench: &Bench) {

@@ -13,6 +13,7 @@ use siphasher::sip128::SipHasher13;
 use self::sighting::Sighting;
 use self::store::Store;
 use super::backend::{Event, NEVER};
+use super::cursor::Cursor;
 use super::database::{Connection, Database, Durability, Step};
 use super::message::{Message, Received};
 use super::options::{IdSource, OnMissingId, TimeDomain, Values};
@@ -32,7 +33,7 @@ impl Deduplicator {
         state: &Database,
         topic_identity: &str,
         subscription: &str,
-        partitions: &[u32],
+        committed: &[Cursor],
         options: &Values,
     ) -> Result<Self> {
         let source = match options.id_source {
@@ -45,7 +46,7 @@ impl Deduplicator {
         let mut file = state.connect_or_create()?;
         let (mut store, key) = file.write(Durability::Written, &NEVER, |file| {
             let (store, key) = Store::open(file, &scope, options.max_ids)?;
-            partitions.iter().try_for_each(|&partition| store.set_watermark(file, partition, None))?;
+            committed.iter().try_for_each(|&cursor| store.note_commit(file, cursor, None))?;
             expire(&store, file, options)?;
             Ok((store, key))
         })?;
@@ -63,6 +64,11 @@ impl Deduplicator {
             IdSource::Key => Some(&message.key[..]).filter(|key| !key.is_empty()),
             IdSource::Data => message.data.as_deref(),
         }
+    }
+
+    /// How many new ids are sure to fit.
+    pub(super) fn room(&self) -> usize {
+        self.store.room()
     }
 
     /// Fails if the message needs an id and has none.
@@ -135,10 +141,10 @@ impl Deduplicator {
     }
 
     /// Takes the watermarks at cursors that have been committed, and forgets ids that no unread message is near.
-    pub(super) fn expire(&mut self, watermarks: &[(u32, Option<SystemTime>)]) -> Result<()> {
+    pub(super) fn expire(&mut self, watermarks: &[(Cursor, Option<SystemTime>)]) -> Result<()> {
         self.file.write(Durability::Written, &NEVER, |file| {
-            for &(partition, watermark) in watermarks {
-                self.store.set_watermark(file, partition, watermark.map(millis))?;
+            for &(cursor, watermark) in watermarks {
+                self.store.note_commit(file, cursor, watermark.map(millis))?;
             }
             expire(&self.store, file, &self.options)
         })
@@ -157,11 +163,14 @@ impl Verdict {
     fn on(sighting: &Sighting, store: &Store, window: u64) -> Self {
         let mut verdict = Self::New;
         for earlier in store.index.find(&sighting.digest) {
-            if earlier.is_at_place_of(sighting) {
+            let (there, here) = (earlier.place(), sighting.place());
+            if there == here {
                 return Self::Original;
             }
+            // After a seek back, a message must not pass for a copy of one that came behind it.
+            let is_behind = there.partition == here.partition && there.offset > here.offset;
             // In either direction, since partitions are not read in step.
-            if earlier.millis().abs_diff(sighting.millis()) < window {
+            if !is_behind && earlier.millis().abs_diff(sighting.millis()) < window {
                 verdict = Self::Duplicate;
             }
         }

@@ -1,6 +1,6 @@
 //! Where and when an id was first seen.
 
-use crate::log::cursor::MAX_PARTITIONS;
+use crate::log::cursor::{Cursor, MAX_PARTITIONS};
 
 /// 96 bits of an id's keyed hash.
 pub(super) type Digest = [u8; 12];
@@ -28,12 +28,9 @@ impl Sighting {
         u64::from_le_bytes(self.time_and_partition) >> PARTITION_BITS
     }
 
-    fn partition(&self) -> u64 {
-        u64::from_le_bytes(self.time_and_partition) % u64::from(MAX_PARTITIONS)
-    }
-
-    pub(super) fn is_at_place_of(&self, other: &Self) -> bool {
-        self.offset == other.offset && self.partition() == other.partition()
+    pub(super) fn place(&self) -> Cursor {
+        let partition = u64::from_le_bytes(self.time_and_partition) % u64::from(MAX_PARTITIONS);
+        Cursor { partition: partition as u32, offset: u64::from_le_bytes(self.offset) }
     }
 
     pub(super) fn write(&self, out: &mut Vec<u8>) {

@@ -1,12 +1,13 @@
 //! The sightings of one scope in the file, and their copy in memory. Readers share them through the file.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
-use rusqlite::{OptionalExtension, Transaction, params};
+use rusqlite::{Transaction, params};
 
 use super::index::Index;
 use super::sighting::Sighting;
 use crate::error::{Error, ErrorKind};
+use crate::log::cursor::Cursor;
 use crate::log::database::Step;
 use crate::log::ids::random;
 
@@ -50,8 +51,12 @@ impl Store {
         Ok(())
     }
 
+    pub(super) fn room(&self) -> usize {
+        self.max_ids.saturating_sub(self.index.len())
+    }
+
     pub(super) fn check_room(&self, more: usize) -> Step<()> {
-        if self.index.len() + more <= self.max_ids {
+        if more <= self.room() {
             return Ok(());
         }
         let advice = "commit so that old ones expire, shorten the window, or raise max_ids";
@@ -60,12 +65,14 @@ impl Store {
 
     /// Stores sightings that have just been pushed to the index.
     pub(super) fn append(&mut self, file: &Transaction<'_>, sightings: &[Sighting]) -> Step<()> {
-        let Some(latest) = sightings.iter().map(Sighting::millis).max() else { return Ok(()) };
+        if sightings.is_empty() {
+            return Ok(());
+        }
         let mut entries = Vec::with_capacity(sightings.len() * Sighting::BYTES);
         sightings.iter().for_each(|sighting| sighting.write(&mut entries));
         let id = file
-            .prepare_cached("INSERT INTO sightings (scope, latest_millis, crc32, entries) VALUES (?, ?, ?, ?)")?
-            .insert(params![self.scope, latest as i64, crc32fast::hash(&entries), entries])?;
+            .prepare_cached("INSERT INTO sightings (scope, crc32, entries) VALUES (?, ?, ?)")?
+            .insert(params![self.scope, crc32fast::hash(&entries), entries])?;
         self.rows.push_back((id, sightings.len()));
         Ok(())
     }
@@ -75,27 +82,41 @@ impl Store {
         (self.index, self.rows) = (Index::default(), VecDeque::new());
     }
 
-    /// Records the watermark at a partition's committed cursor. Without one, a new partition holds expiry back.
-    pub(super) fn set_watermark(&self, file: &Transaction<'_>, partition: u32, millis: Option<u64>) -> Step<()> {
-        let upsert = "INSERT INTO watermarks VALUES (?1, ?2, coalesce(?3, 0))
-                      ON CONFLICT DO UPDATE SET millis = coalesce(?3, millis)";
-        file.prepare_cached(upsert)?.execute(params![self.scope, partition, millis.map(|millis| millis as i64)])?;
+    /// Records a committed cursor, and the watermark there if it is known. Until one is, the partition has none.
+    pub(super) fn note_commit(&self, file: &Transaction<'_>, cursor: Cursor, millis: Option<u64>) -> Step<()> {
+        let upsert = "INSERT INTO progress VALUES (?1, ?2, ?3, coalesce(?4, 0))
+                      ON CONFLICT DO UPDATE SET next = ?3, watermark_millis = coalesce(?4, watermark_millis)";
+        let (offset, millis) = (cursor.offset as i64, millis.map(|millis| millis as i64));
+        file.prepare_cached(upsert)?.execute(params![self.scope, cursor.partition, offset, millis])?;
         Ok(())
     }
 
     pub(super) fn lowest_watermark(&self, file: &Transaction<'_>) -> Step<u64> {
-        let mut lowest = file.prepare_cached("SELECT coalesce(min(millis), 0) FROM watermarks WHERE scope = ?")?;
+        let mut lowest =
+            file.prepare_cached("SELECT coalesce(min(watermark_millis), 0) FROM progress WHERE scope = ?")?;
         Ok(lowest.query_row([self.scope], |row| row.get::<_, i64>(0))? as u64)
     }
 
-    /// Deletes the oldest rows, up to the first that has a sighting after `millis`.
+    /// Deletes the oldest rows, up to the first with a sighting that is after `millis` or may be read again.
     pub(super) fn expire(&self, file: &Transaction<'_>, millis: u64) -> Step<()> {
-        let first_kept: Option<i64> = file
-            .prepare_cached("SELECT id FROM sightings WHERE scope = ? AND latest_millis > ? ORDER BY id LIMIT 1")?
-            .query_row([self.scope, millis as i64], |row| row.get(0))
-            .optional()?;
-        file.prepare_cached("DELETE FROM sightings WHERE scope = ? AND id < ?")?
-            .execute([self.scope, first_kept.unwrap_or(i64::MAX)])?;
+        let mut cursors = file.prepare_cached("SELECT number, next FROM progress WHERE scope = ?")?;
+        let cursors =
+            cursors.query_map([self.scope], |row| row.try_into())?.collect::<rusqlite::Result<BTreeMap<u32, i64>>>()?;
+        let has_expired = |sighting: Sighting| {
+            let Cursor { partition, offset } = sighting.place();
+            sighting.millis() <= millis && cursors.get(&partition).is_some_and(|&next| offset < next as u64)
+        };
+        let mut oldest_first = file.prepare_cached("SELECT id, entries FROM sightings WHERE scope = ? ORDER BY id")?;
+        let (mut rows, mut last_expired) = (oldest_first.query([self.scope])?, 0);
+        while let Some(row) = rows.next()? {
+            if !row.get_ref(1)?.as_blob()?.as_chunks().0.iter().map(Sighting::read).all(has_expired) {
+                break;
+            }
+            last_expired = row.get(0)?;
+        }
+        drop(rows);
+        file.prepare_cached("DELETE FROM sightings WHERE scope = ? AND id <= ?")?
+            .execute([self.scope, last_expired])?;
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! An Avro container file of messages that is still being written.
 
 use std::fs::File;
-use std::io::BufWriter;
+use std::io::{self, Write};
 use std::path::Path;
 use std::time::{Instant, SystemTime};
 
@@ -16,11 +16,24 @@ use crate::log::time;
 const BLOCK_BYTES: usize = 128 << 10;
 
 pub(super) struct Draft<'a> {
-    writer: Writer<'a, BufWriter<File>>,
+    writer: Writer<'a, WholeWrites>,
     name: String,
     pub(super) began: Instant,
     pub(super) messages: u64,
     pub(super) bytes: usize,
+}
+
+/// `apache-avro` takes a short write for a whole one, which would leave a hole in the file.
+struct WholeWrites<W = File>(W);
+
+impl<W: Write> Write for WholeWrites<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write_all(bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 pub(super) fn schema() -> Result<Schema> {
@@ -30,7 +43,7 @@ pub(super) fn schema() -> Result<Schema> {
 impl<'a> Draft<'a> {
     pub(super) fn create(path: &Path, schema: &'a Schema, codec: Codec) -> Result<Self> {
         let name = path.display().to_string();
-        let file = BufWriter::new(File::create(path).map_err(|error| Error::io(&error).in_file(&name))?);
+        let file = WholeWrites(File::create(path).map_err(|error| Error::io(&error).in_file(&name))?);
         let codec = match codec {
             Codec::Null => apache_avro::Codec::Null,
             Codec::Deflate => apache_avro::Codec::Deflate(Default::default()),
@@ -48,9 +61,8 @@ impl<'a> Draft<'a> {
 
     /// Returns once the whole file is on the disk.
     pub(super) fn finish(self) -> Result<()> {
-        let buffered = self.writer.into_inner().map_err(|error| failed(&error, &self.name))?;
-        let synced = buffered.into_inner().map_err(|error| error.into_error()).and_then(|file| file.sync_all());
-        synced.map_err(|error| Error::io(&error).in_file(&self.name))
+        let WholeWrites(file) = self.writer.into_inner().map_err(|error| failed(&error, &self.name))?;
+        file.sync_all().map_err(|error| Error::io(&error).in_file(&self.name))
     }
 }
 
@@ -74,4 +86,30 @@ fn record(received: Received) -> Value {
         ("publish_time", timestamp(publish_time)),
     ];
     Value::Record(fields.map(|(name, value)| (name.to_owned(), value)).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct OneByteAtATime(Vec<u8>);
+
+    impl Write for OneByteAtATime {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0.write(&bytes[..bytes.len().min(1)])
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn short_writes_leave_no_hole() {
+        let mut writer = Writer::new(&Schema::String, WholeWrites(OneByteAtATime(Vec::new()))).unwrap();
+        writer.unvalidated_append_value(Value::from("whole")).unwrap();
+        let WholeWrites(OneByteAtATime(file)) = writer.into_inner().unwrap();
+        let values: Vec<Value> = apache_avro::Reader::new(&file[..]).unwrap().map(|value| value.unwrap()).collect();
+        assert_eq!(values, [Value::from("whole")]);
+    }
 }

@@ -61,22 +61,24 @@ impl Subscriber {
         let (schema, mut exported) = (draft::schema()?, Exported::default());
         loop {
             let (mut draft, idle_since): (Option<Draft<'_>>, _) = (None, Instant::now());
-            let has_ended = loop {
+            let ending = loop {
                 let began = draft.as_ref().map_or(idle_since, |draft| draft.began);
                 let left = options.file_delay.saturating_sub(began.elapsed());
                 if left == Duration::ZERO || draft.as_ref().is_some_and(|draft| draft.bytes >= options.file_bytes) {
-                    break false;
+                    break None;
                 }
-                match self.next(left)? {
-                    Next::Messages(batch) => {
+                match self.next(left) {
+                    Ok(Next::Messages(batch)) => {
                         let draft = match &mut draft {
                             Some(draft) => draft,
                             none => none.insert(Draft::create(&folder.next_draft(), &schema, options.codec)?),
                         };
                         batch.into_iter().try_for_each(|received| draft.append(received))?;
                     }
-                    Next::Timeout => {}
-                    Next::End => break true,
+                    Ok(Next::Timeout) => {}
+                    Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
+                    // What came before a fault is stored, so that getting past the fault skips nothing else.
+                    ending => break Some(ending),
                 }
             };
             let positions = self.positions();
@@ -87,9 +89,10 @@ impl Subscriber {
                 folder.publish(&positions)?;
             }
             *stored = positions;
-            self.commit_cursors(stored)?;
-            if has_ended {
-                return Ok(exported);
+            let committed = self.commit_cursors(stored);
+            match ending {
+                Some(ending) => return ending.and(committed).map(|()| exported),
+                None => committed?,
             }
         }
     }

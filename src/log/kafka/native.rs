@@ -138,17 +138,24 @@ pub(super) fn hurry<C: ClientContext>(producer: &Client<C>) {
     unsafe { rd_kafka_flush(producer.native_ptr(), 2) };
 }
 
-/// Unlike the crate's commit, this has a timeout, and fails if any one partition does.
-pub(super) fn commit<C: ClientContext>(
-    client: &Client<C>,
-    offsets: &TopicPartitionList,
-    wait: Duration,
-) -> Outcome<()> {
-    // SAFETY: librdkafka copies the list, and the event owns the one that it answers with.
-    unsafe {
-        let send = |client, queue| check(rd_kafka_commit_queue(client, offsets.ptr(), queue, None, ptr::null_mut()));
-        ask(client, wait, send, |event| {
-            partitions(rd_kafka_event_topic_partition_list(event)).iter().try_for_each(|partition| check(partition.err))
+/// A commit on its way. Unlike the crate's, it can be waited for in steps, and fails if any one partition does.
+pub(super) struct Commit<'a>(Queue, PhantomData<&'a ()>);
+
+impl<'a> Commit<'a> {
+    pub(super) fn send<C: ClientContext>(client: &'a Client<C>, offsets: &TopicPartitionList) -> Outcome<Self> {
+        // SAFETY: the client outlives the result, and so the queue. librdkafka copies the list.
+        unsafe {
+            let queue = Queue(NonNull::new(rd_kafka_queue_new(client.native_ptr())).ok_or(Code::Fail)?);
+            check(rd_kafka_commit_queue(client.native_ptr(), offsets.ptr(), queue.0.as_ptr(), None, ptr::null_mut()))?;
+            Ok(Self(queue, PhantomData))
+        }
+    }
+
+    pub(super) fn answer(&self, wait: Duration) -> Option<Outcome<()>> {
+        // SAFETY: the event is alive, and owns its list.
+        self.0.poll(wait).map(|event| unsafe {
+            check(rd_kafka_event_error(event.0.as_ptr()))?;
+            partitions(rd_kafka_event_topic_partition_list(event.0.as_ptr())).iter().try_for_each(|at| check(at.err))
         })
     }
 }

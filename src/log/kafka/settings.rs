@@ -70,6 +70,8 @@ impl Settings {
             .set("client.id", "rangeio")
             .set("allow.auto.create.topics", "false")
             .set("socket.nagle.disable", "true")
+            // Closing waits for requests that are on their way.
+            .set("socket.timeout.ms", self.timeout.as_millis().clamp(2_000, 300_000).to_string())
             .set("reconnect.backoff.max.ms", "1000");
         if self.given("ssl.ca.pem").is_none() {
             // The OpenSSL that is built in does not know where this system keeps its authorities.

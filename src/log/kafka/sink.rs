@@ -11,7 +11,7 @@ use super::consumer::partition_count;
 use super::patience::{Patience, code_of};
 use super::settings::Settings;
 use super::{RECORD_OVERHEAD, native, records};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::log::acks::Acks;
 use crate::log::backend::Sink;
 use crate::log::message::Outgoing;
@@ -19,6 +19,9 @@ use crate::log::options::Values;
 
 /// A batch must fit a topic's `max.message.bytes`, which is a little over this by default.
 const LARGEST_BATCH: usize = 1_000_000;
+
+/// librdkafka writes any number of headers, but reads only 100,000. Some are left for those that rangeio adds.
+const MOST_VALUES: usize = 99_990;
 
 pub(super) struct KafkaSink {
     producer: ThreadedProducer<Reports>,
@@ -57,6 +60,12 @@ impl Sink for KafkaSink {
         let Reports { patience, topic, .. } = &**self.producer.context();
         patience
             .request(&format!("find topic {topic}"), stop, |wait| partition_count(self.producer.client(), topic, wait))
+    }
+
+    fn check(&self, message: &crate::log::Message) -> Result<()> {
+        let values: usize = message.attributes.values().map(|values| values.len().max(1)).sum();
+        let refusal = || format!("a message with {values} attribute values: the limit on Kafka is {MOST_VALUES}");
+        if values > MOST_VALUES { Err(Error::new(ErrorKind::Limit, refusal())) } else { Ok(()) }
     }
 
     fn send(&self, outgoing: &Outgoing<'_>) -> Result<()> {

@@ -103,7 +103,7 @@ impl Topic for KafkaTopic {
 
 impl KafkaSubscription {
     pub(super) fn find(settings: &Settings, group: &str, topic: Option<&str>) -> Result<Self> {
-        // A commit waits this long for a coordinator. A longer wait could let it overtake a later one.
+        // A commit waits this long for a coordinator, and closing waits for the commit.
         let consumer = Consumer::new(settings, Some(group), &[("session.timeout.ms", "1000".to_owned())])?;
         let name = topic.map_or_else(|| topic_of(&consumer, group), |topic| Ok(topic.to_owned()))?;
         Ok(Self { topic: KafkaTopic { consumer, name }, group: group.to_owned(), settings: settings.clone() })
@@ -144,8 +144,15 @@ impl Subscription for KafkaSubscription {
         let last: BTreeMap<u32, Offset> =
             cursors.iter().map(|at| (at.partition, Offset::Offset(at.offset as i64))).collect();
         let what = format!("commit for {} to topic {}", self.group, self.topic.name);
-        self.topic.consumer.request(&what, &NEVER, |consumer, wait| {
-            native::commit(consumer.client(), &partition_list(&self.topic.name, last.clone()), wait)
+        let (client, list) = (self.topic.consumer.inner.client(), partition_list(&self.topic.name, last));
+        // One at a time: an attempt that was given up could still land, and undo a later commit.
+        let mut unanswered = None;
+        self.topic.consumer.request(&what, &NEVER, |_, wait| {
+            let commit = unanswered.take().map_or_else(|| native::Commit::send(client, &list), Ok)?;
+            commit.answer(wait).unwrap_or_else(|| {
+                unanswered = Some(commit);
+                Err(Code::OperationTimedOut)
+            })
         })
     }
 

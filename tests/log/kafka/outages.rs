@@ -45,6 +45,17 @@ fn a_message_that_the_broker_refuses_fails_the_publisher_and_nothing_overtakes_i
     assert_eq!(texts(&bench.read(&[])), ["before"]);
 }
 
+#[test]
+fn a_message_with_more_headers_than_can_be_read_is_refused() {
+    let bench = shared().bench();
+    let mut message = Message::new("");
+    message.attributes.insert("a".into(), vec![Vec::new(); 99_991]);
+    refused(bench.create(1).publisher(&[]).publish(&message), Limit, "99991 attribute values");
+    message.attributes.get_mut("a").unwrap().pop();
+    bench.publish([message.clone()]);
+    assert!(bench.read(&[])[0].message == message);
+}
+
 /// One test, because it needs a broker of its own.
 #[test]
 fn a_restart_loses_and_repeats_nothing_and_a_long_outage_is_an_error() {
