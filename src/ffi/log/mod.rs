@@ -56,8 +56,8 @@ pub extern "C" fn rangeio_log_options_free(options: Option<Box<LogOptionsHandle>
     free(options);
 }
 
-/// The log in a file, or at kafka://HOST:PORT[,HOST:PORT...]. Nothing is touched until it is needed.
-/// Here and in the log's other calls, `options` may be NULL.
+/// The log in a file, at kafka://HOST:PORT[,HOST:PORT...] or at pubsublite://[HOST:PORT]. Nothing is touched
+/// until it is needed. Here and in the log's other calls, `options` may be NULL.
 #[unsafe(no_mangle)]
 pub extern "C" fn rangeio_log_open(
     address: Text<'_>,
