@@ -54,10 +54,8 @@ impl Bench {
     pub fn trim(&self, cursor: Cursor) {
         #[cfg(feature = "pubsublite")]
         if self.is_lite() {
-            return drop(crate::lite::server::order(
-                self,
-                &format!("trim TOPIC {} {}", cursor.partition, cursor.offset),
-            ));
+            crate::lite::server::order(self, &format!("trim TOPIC {} {}", cursor.partition, cursor.offset));
+            return;
         }
         self.log.trim(&self.topic, &[cursor]).unwrap();
     }

@@ -6,10 +6,10 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use futures_util::stream::{self, BoxStream, StreamExt};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::task::AbortHandle;
+use tonic::codegen::tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::transport::{Channel, Endpoint};
 use tonic::{Request, Response, Status, Streaming};
 
@@ -97,10 +97,11 @@ impl Client {
         (field, path): (&str, &str),
         partition: u32,
         initial: Q,
-        send: impl FnOnce(Channel, Request<BoxStream<'static, Q>>) -> F,
+        send: impl FnOnce(Channel, Request<UnboundedReceiverStream<Q>>) -> F,
     ) -> Reply<(Stream<Q, A>, A)> {
-        let (requests, mut queued) = unbounded_channel();
-        let body = stream::iter([initial]).chain(stream::poll_fn(move |context| queued.poll_recv(context))).boxed();
+        let (requests, queued) = unbounded_channel();
+        drop(requests.send(initial));
+        let body = UnboundedReceiverStream::new(queued);
         within(self.access.timeout, async {
             let request = self.request(format!("partition={partition}&{}", routing(field, path)), body).await?;
             let mut stream =

@@ -44,7 +44,7 @@ fn every_call_is_tried_again() {
         "GetTopicPartitions",
     ];
     for (round, code) in (0..).zip(PASSING) {
-        methods.iter().for_each(|method| drop(order(&bench, &format!("fail TOPIC {method} {code} 2"))));
+        methods.iter().for_each(|method| _ = order(&bench, &format!("fail TOPIC {method} {code} 2")));
         bench.publish(numbered(round..round + 1));
         let subscriber = bench.subscriber(&[]);
         assert_eq!(numbers(&rest_of(&subscriber)), [round]);
@@ -59,7 +59,7 @@ fn a_refusal_is_not_tried_again_and_loses_nothing() {
     let (publisher, subscriber) = (bench.publisher(&[]), bench.subscriber(&[]));
     ["Publish", "Subscribe", "CommitCursor"]
         .iter()
-        .for_each(|method| drop(order(&bench, &format!("fail TOPIC {method} PERMISSION_DENIED 1"))));
+        .for_each(|method| _ = order(&bench, &format!("fail TOPIC {method} PERMISSION_DENIED 1")));
     publisher.publish(&Message::new("3")).unwrap();
     for outcome in [publisher.flush(), subscriber.next(PATIENCE).map(drop), subscriber.commit()] {
         assert!(!refused(outcome, Io, "PermissionDenied").is_retryable());
