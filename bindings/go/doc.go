@@ -4,5 +4,8 @@
 // records. However a file is cut, the pieces together give exactly its records, or at least one piece fails.
 // Arrow batches come from the package arrowio.
 //
+// A [Log] holds topics of messages, in a local file or on Kafka. A [Publisher] writes to one, and a [Subscriber]
+// reads from it.
+//
 // The package links the native rangeio library, which it finds through pkg-config.
 package rangeio

@@ -14,7 +14,7 @@ type Kind int32
 // The kinds of error.
 const (
 	ErrInvalidArgument Kind = C.RANGEIO_INVALID_ARGUMENT // A bad option, range, descriptor or order of calls.
-	ErrNotFound        Kind = C.RANGEIO_NOT_FOUND        // A missing file, or no match. Also fs.ErrNotExist.
+	ErrNotFound        Kind = C.RANGEIO_NOT_FOUND        // No such file, topic or subscription. Also fs.ErrNotExist.
 	ErrIO              Kind = C.RANGEIO_IO               // The storage failed or refused.
 	ErrChanged         Kind = C.RANGEIO_CHANGED          // A file is no longer the one that was listed.
 	ErrNotAvro         Kind = C.RANGEIO_NOT_AVRO         // A file is not an Avro container file.
@@ -26,7 +26,9 @@ const (
 	ErrUnsupported     Kind = C.RANGEIO_UNSUPPORTED      // This build lacks a codec or kind of address.
 	ErrCancelled       Kind = C.RANGEIO_CANCELLED        // The context ended. Also the context's error.
 	ErrInternal        Kind = C.RANGEIO_INTERNAL         // A fault in rangeio itself.
-	ErrClosed          Kind = 1000                       // The reader or scan was closed. Also fs.ErrClosed.
+	ErrOutOfRange      Kind = C.RANGEIO_OUT_OF_RANGE     // A cursor is outside what its partition holds.
+	ErrBusy            Kind = C.RANGEIO_BUSY             // Another subscriber or export has what was asked for.
+	ErrClosed          Kind = 1000                       // Close was called. Also fs.ErrClosed.
 )
 
 var kindNames = map[Kind]string{
@@ -43,6 +45,8 @@ var kindNames = map[Kind]string{
 	ErrUnsupported:     "unsupported",
 	ErrCancelled:       "cancelled",
 	ErrInternal:        "internal error",
+	ErrOutOfRange:      "cursor out of range",
+	ErrBusy:            "busy",
 	ErrClosed:          "closed",
 }
 

@@ -50,9 +50,9 @@ func checkContext(ctx context.Context) error {
 		return nil
 	}
 	if cause := context.Cause(ctx); cause != err {
-		return newError(ErrCancelled, "the read was cancelled: %w: %w", err, cause)
+		return newError(ErrCancelled, "the call was cancelled: %w: %w", err, cause)
 	}
-	return newError(ErrCancelled, "the read was cancelled: %w", err)
+	return newError(ErrCancelled, "the call was cancelled: %w", err)
 }
 
 func errClosed() error { return newError(ErrClosed, "the reader or scan is closed") }

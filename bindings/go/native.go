@@ -80,10 +80,29 @@ func (s *cStrings) add(what, text string) *C.char {
 	return s.owned[len(s.owned)-1]
 }
 
+// optional gives a null pointer for empty text.
+func (s *cStrings) optional(what, text string) *C.char {
+	if text == "" {
+		return nil
+	}
+	return s.add(what, text)
+}
+
 func (s *cStrings) free() {
 	for _, text := range s.owned {
 		C.free(unsafe.Pointer(text))
 	}
+}
+
+// callWithTexts makes the call that prepare gives, unless one of the strings that it added was refused.
+func callWithTexts(prepare func(*cStrings) func(errorOut) status) error {
+	var texts cStrings
+	defer texts.free()
+	function := prepare(&texts)
+	if texts.err != nil {
+		return texts.err
+	}
+	return call(function)
 }
 
 // notNegative guards a conversion to an unsigned type, which would turn a mistake into a huge number.

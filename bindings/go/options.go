@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Option says how a source is read. Of two that set the same thing, the later counts.
+// Option says how a source is read, or how a log is used. Of two that set the same thing, the later counts.
 type Option struct{ key, value string }
 
 // WithOption sets any option by its key, as the command line does. An unknown key or a bad value is an error.
@@ -76,12 +76,45 @@ func WithInvalidUTF8Replaced() Option { return Option{"invalid_utf8", "replace"}
 func WithMaxMemoryBytes(bytes int64) Option { return withNumber("max_memory_bytes", bytes) }
 
 func setOptions(native *C.rangeio_options, options []Option, texts *cStrings) error {
+	return setEach(options, texts, func(key, value *C.char, e errorOut) status {
+		return C.rangeio_options_set(native, key, value, e)
+	})
+}
+
+func callWithLogOptions(options []Option, function func(*C.rangeio_log_options, errorOut) status) error {
+	var texts cStrings
+	defer texts.free()
+	native := C.rangeio_log_options_new()
+	defer C.rangeio_log_options_free(native)
+	set := func(key, value *C.char, e errorOut) status { return C.rangeio_log_options_set(native, key, value, e) }
+	if err := setEach(options, &texts, set); err != nil {
+		return err
+	}
+	return call(func(e errorOut) status { return function(native, e) })
+}
+
+// callWithName is callWithLogOptions for a call that also takes a name or address.
+func callWithName(
+	what, name string, options []Option, function func(*C.char, *C.rangeio_log_options, errorOut) status,
+) error {
+	var texts cStrings
+	defer texts.free()
+	text := texts.add(what, name)
+	if texts.err != nil {
+		return texts.err
+	}
+	return callWithLogOptions(options, func(set *C.rangeio_log_options, e errorOut) status {
+		return function(text, set, e)
+	})
+}
+
+func setEach(options []Option, texts *cStrings, set func(key, value *C.char, e errorOut) status) error {
 	for _, option := range options {
 		key, value := texts.add("an option's key", option.key), texts.add("option "+option.key, option.value)
 		if texts.err != nil {
 			break
 		}
-		if err := call(func(e errorOut) status { return C.rangeio_options_set(native, key, value, e) }); err != nil {
+		if err := call(func(e errorOut) status { return set(key, value, e) }); err != nil {
 			return err
 		}
 	}

@@ -14,10 +14,11 @@ const (
 	asBlocks
 	asJSON
 	asBatches
+	asMessages
 )
 
 func (o output) String() string {
-	return [...]string{"nothing", "values", "blocks", "JSON", "Arrow batches"}[o]
+	return [...]string{"nothing", "values", "blocks", "JSON", "Arrow batches", "an import"}[o]
 }
 
 // turns lets one goroutine read at a time, counts what it takes, and makes the first error final. It takes no lock.

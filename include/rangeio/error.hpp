@@ -30,6 +30,8 @@ enum class ErrorKind : rangeio_status {
   Unsupported = RANGEIO_UNSUPPORTED,
   Cancelled = RANGEIO_CANCELLED,
   Internal = RANGEIO_INTERNAL,
+  OutOfRange = RANGEIO_OUT_OF_RANGE,
+  Busy = RANGEIO_BUSY,
 };
 
 class Error : public std::runtime_error {

@@ -14,6 +14,8 @@ int main(void) {
   test_storage();
   test_bad_input();
   test_null_pointers();
+  test_log();
+  test_log_misuse();
   puts("C tests passed");
   return 0;
 }

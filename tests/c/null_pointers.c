@@ -1,7 +1,5 @@
 #include "support.h"
 
-#define REFUSED(call) FAILS(call, RANGEIO_INVALID_ARGUMENT, "is a null pointer")
-
 static void null_inputs_are_errors(void) {
   static const uint64_t UNTOUCHED[16];
   uint64_t outputs[16] = {0};

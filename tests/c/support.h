@@ -11,6 +11,7 @@ extern _Thread_local rangeio_error *error;
 #define CHECK(condition) check_that(condition, #condition, __FILE__, __LINE__)
 #define OK(call) check_status(call, RANGEIO_OK, "", #call, __FILE__, __LINE__)
 #define END(call) check_status(call, RANGEIO_END, "", #call, __FILE__, __LINE__)
+#define REFUSED(call) FAILS(call, RANGEIO_INVALID_ARGUMENT, "is a null pointer")
 #define FAILS(call, status, words) check_status(call, status, words, #call, __FILE__, __LINE__)
 
 void check_that(bool holds, const char *what, const char *file, int line);
@@ -41,6 +42,8 @@ int64_t read_numbered(rangeio_reader *reader, int64_t first);
 void test_arrow(void);
 void test_bad_input(void);
 void test_fibers(void);
+void test_log(void);
+void test_log_misuse(void);
 void test_null_pointers(void);
 void test_readers(void);
 void test_sources(void);

@@ -12,5 +12,6 @@ int main(int argc, char **argv) {
   bytes << std::ifstream(argv[1], std::ios::binary).rdbuf();
   test_reading(argv[1]);
   test_storage(bytes.str());
+  test_log(argv[1]);
   std::cout << "C++ tests passed\n";
 }

@@ -19,7 +19,8 @@ static void a_source_describes_itself(const std::string &path) {
   CHECK(source.describe() == path && source.avro_schema().find("\"zone\"") != std::string::npos);
   CHECK(source.arrow_schema()->n_children == 5);
 
-  std::string stored = source.with_store_options({{"aws_region", "eu-north-1"}, {"aws_session_token", "hush"}}).descriptor();
+  std::string stored =
+      source.with_store_options({{"aws_region", "eu-north-1"}, {"aws_session_token", "hush"}}).descriptor();
   CHECK(stored.find("eu-north-1") != std::string::npos && stored.find("hush") == std::string::npos);
 
   int64_t next = 1;

@@ -1,0 +1,84 @@
+// Subscribers. Include rangeio.hpp.
+#ifndef RANGEIO_SUBSCRIBER_HPP
+#define RANGEIO_SUBSCRIBER_HPP
+
+#include <algorithm>
+#include <chrono>
+
+#include "log_options.hpp"
+#include "message.hpp"
+#include "sequence.hpp"
+
+namespace rangeio {
+
+using Exported = rangeio_exported;
+
+// Reads one subscription, in order per partition. Any threads may use it at once.
+// Its cursors move only when it is told to commit. After an error, a read can be tried again.
+class Subscriber {
+ public:
+  const rangeio_subscriber *get() const noexcept { return handle_.get(); }
+
+  // At least one message, or nothing at the head, at the limit or after a drain.
+  [[nodiscard]] std::optional<MessageBatch> next_batch() const { return next_within(-1); }
+  // The same, but an empty batch if no message comes in time.
+  [[nodiscard]] std::optional<MessageBatch> next_batch(std::chrono::milliseconds timeout) const {
+    // To C, a deadline that has passed would mean for ever.
+    return next_within(std::max<int64_t>(timeout.count(), 0));
+  }
+
+  // This needs a named subscriber, because range-for would not keep a temporary one alive.
+  Sequence<MessageBatch> batches() const & {
+    return Sequence<MessageBatch>([this] { return next_batch(); });
+  }
+  Sequence<MessageBatch> batches() const && = delete;
+
+  // Commits every batch that has been returned, whole.
+  void commit() const { detail::call(rangeio_subscriber_commit, get()); }
+  // Commits cursors up to which this subscriber has read. Other partitions stay as they are.
+  void commit(const std::vector<Cursor> &cursors) const {
+    detail::call(rangeio_subscriber_commit_cursors, get(), cursors.data(), cursors.size());
+  }
+
+  // The target is "beginning", "end", an offset or an RFC 3339 time. With no partition, all of them move.
+  void seek(const std::string &target, std::optional<uint32_t> partition = std::nullopt) const {
+    int64_t chosen = partition ? int64_t{*partition} : RANGEIO_ALL_PARTITIONS;
+    detail::call(rangeio_subscriber_seek, get(), chosen, detail::c_text(target));
+  }
+
+  std::vector<Cursor> positions() const {
+    return detail::take_cursors(detail::get<rangeio_cursors *>(rangeio_subscriber_positions, get()));
+  }
+  std::vector<PartitionStatus> status() const {
+    return detail::take_statuses(detail::get<rangeio_statuses *>(rangeio_subscriber_status, get()));
+  }
+  std::optional<Time> watermark() const { return detail::next<Time>(rangeio_subscriber_watermark, get()); }
+
+  // Writes Avro files to a local folder, and commits after each. Nothing else may read or commit meanwhile.
+  Exported export_to(const std::string &folder, const LogOptions &options = {}) const {
+    return detail::get<Exported>(rangeio_subscriber_export, get(), detail::c_text(folder), options.get());
+  }
+
+  // After drain, waiting and later reads end. After cancel, they throw. Committing still works.
+  void drain() const { detail::call(rangeio_subscriber_drain, get()); }
+  void cancel() const noexcept { rangeio_subscriber_cancel(get(), nullptr); }
+
+ private:
+  friend class Log;
+  detail::Handle<rangeio_subscriber, rangeio_subscriber_free> handle_;
+
+  explicit Subscriber(rangeio_subscriber *owned) noexcept : handle_(owned) {}
+
+  std::optional<MessageBatch> next_within(int64_t timeout_ms) const {
+    rangeio_batch *batch = nullptr;
+    rangeio_error *error = nullptr;
+    rangeio_status result = rangeio_subscriber_next(get(), timeout_ms, &batch, &error);
+    if (result < 0) throw detail::take_error(error);
+    if (result == RANGEIO_END) return std::nullopt;
+    return MessageBatch(batch);
+  }
+};
+
+}  // namespace rangeio
+
+#endif
