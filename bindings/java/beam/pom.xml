@@ -41,6 +41,19 @@
       <artifactId>avro</artifactId>
       <version>${avro.version}</version>
     </dependency>
+    <!-- Only PubsubLiteIO needs these two: the coder of protos, and Google's protos and paths. -->
+    <dependency>
+      <groupId>org.apache.beam</groupId>
+      <artifactId>beam-sdks-java-extensions-protobuf</artifactId>
+      <version>${beam.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>com.google.cloud</groupId>
+      <artifactId>google-cloud-pubsublite</artifactId>
+      <version>1.16.0</version>
+      <optional>true</optional>
+    </dependency>
   </dependencies>
 
   <build>

@@ -1,0 +1,53 @@
+package org.rangeio.beam.pubsublite;
+
+import com.google.cloud.pubsublite.proto.AttributeValues;
+import com.google.cloud.pubsublite.proto.Cursor;
+import com.google.cloud.pubsublite.proto.PubSubMessage;
+import com.google.cloud.pubsublite.proto.SequencedMessage;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.Timestamp;
+import java.time.Instant;
+import java.util.Map;
+import org.rangeio.Message;
+import org.rangeio.ReceivedMessage;
+
+/** Converts between Google's protos and the log's messages. */
+final class Protos {
+    private Protos() {}
+
+    static Message toMessage(PubSubMessage proto) {
+        Message message = Message.of(proto.getData().toByteArray()).withKey(proto.getKey().toByteArray());
+        for (Map.Entry<String, AttributeValues> attribute : proto.getAttributesMap().entrySet()) {
+            byte[][] values = attribute.getValue().getValuesList().stream().map(ByteString::toByteArray).toArray(byte[][]::new);
+            message = message.withAttribute(attribute.getKey(), values);
+        }
+        Timestamp time = proto.getEventTime();
+        return proto.hasEventTime() ? message.withEventTime(Instant.ofEpochSecond(time.getSeconds(), time.getNanos())) : message;
+    }
+
+    static SequencedMessage toProto(ReceivedMessage received) {
+        PubSubMessage message = toProto(received.message());
+        return SequencedMessage.newBuilder()
+                .setMessage(message)
+                .setCursor(Cursor.newBuilder().setOffset(received.offset()))
+                .setPublishTime(toProto(received.publishTime()))
+                .setSizeBytes(message.getSerializedSize())
+                .build();
+    }
+
+    private static PubSubMessage toProto(Message message) {
+        PubSubMessage.Builder proto = PubSubMessage.newBuilder().setKey(ByteString.copyFrom(message.key()));
+        message.data().map(ByteString::copyFrom).ifPresent(proto::setData);
+        message.eventTime().map(Protos::toProto).ifPresent(proto::setEventTime);
+        message.attributes().forEach((name, values) -> {
+            AttributeValues.Builder attribute = AttributeValues.newBuilder();
+            values.forEach(value -> attribute.addValues(ByteString.copyFrom(value)));
+            proto.putAttributes(name, attribute.build());
+        });
+        return proto.build();
+    }
+
+    private static Timestamp toProto(Instant time) {
+        return Timestamp.newBuilder().setSeconds(time.getEpochSecond()).setNanos(time.getNano()).build();
+    }
+}

@@ -1,0 +1,164 @@
+package org.rangeio.beam.pubsublite;
+
+import com.google.cloud.pubsublite.proto.SequencedMessage;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.NoSuchElementException;
+import java.util.Queue;
+import java.util.TreeMap;
+import org.apache.beam.sdk.io.UnboundedSource;
+import org.joda.time.Instant;
+import org.rangeio.Cursor;
+import org.rangeio.PartitionStatus;
+import org.rangeio.ReceivedMessage;
+import org.rangeio.Subscriber;
+
+/** Hands a subscriber's batches to the runner. Its offsets and watermark cover only what the runner has been given. */
+final class SubscriptionReader extends UnboundedSource.UnboundedReader<SequencedMessage> {
+    /** Stands in for the mean size until a message has been read. */
+    private static final long GUESSED_MESSAGE_BYTES = 256;
+
+    private final SubscriptionSource source;
+    private final SubscriptionClient client;
+    private final Map<Integer, Long> offsets = new TreeMap<>();
+    private final Map<Integer, Long> heads = new TreeMap<>();
+    private final Queue<ReceivedMessage> batch = new ArrayDeque<>();
+    private Subscriber subscriber;
+    private long lookedAt;
+    private long messagesRead;
+    private long bytesRead;
+    private Instant watermark;
+    private SequencedMessage current;
+    private Instant timestamp;
+
+    /** Flink asks for it from another thread. */
+    private volatile long backlogBytes = BACKLOG_UNKNOWN;
+
+    SubscriptionReader(SubscriptionSource source, Checkpoint restored) {
+        this.source = source;
+        client = new SubscriptionClient(source);
+        watermark = restored.watermark;
+        moveTo(restored.cursors);
+    }
+
+    @Override
+    public boolean start() throws IOException {
+        try {
+            lookAtPartitions();
+            return advance();
+        } catch (IOException | RuntimeException e) {
+            // Not every runner closes a reader that failed to start.
+            close();
+            throw e;
+        }
+    }
+
+    @Override
+    public boolean advance() throws IOException {
+        current = null;
+        if (batch.isEmpty()) {
+            fetch();
+        }
+        ReceivedMessage received = batch.peek();
+        if (received == null) {
+            return false;
+        }
+        current = Protos.toProto(received);
+        // Publish times can fall, as with several writers on Kafka, and a window would drop what is late without a word.
+        timestamp = notBeforeWatermark(received.publishTime());
+        offsets.put(received.partition(), received.offset() + 1);
+        messagesRead++;
+        bytesRead += current.getSizeBytes();
+        batch.remove();
+        return true;
+    }
+
+    /** Only between batches are the subscriber's positions and watermark also the runner's. */
+    private void fetch() throws IOException {
+        moveTo(subscriber.positions());
+        if (System.nanoTime() - lookedAt >= source.options.refreshNanos) {
+            lookAtPartitions();
+        }
+        subscriber.watermark().ifPresent(time -> watermark = notBeforeWatermark(time));
+        estimateBacklog();
+        // A runner's thread may serve other readers too, so it must not wait here.
+        subscriber.next(Duration.ZERO).ifPresent(batch::addAll);
+    }
+
+    private void lookAtPartitions() throws IOException {
+        for (PartitionStatus status : client.partitions()) {
+            heads.put(status.partition(), status.head());
+        }
+        if (subscriber == null || !offsets.keySet().containsAll(heads.keySet())) {
+            Map<Integer, Long> starts = new TreeMap<>(offsets);
+            if (!offsets.isEmpty()) {
+                // All of a new partition is unread, even if a checkpoint later than the restored one has committed there.
+                heads.keySet().forEach(partition -> starts.putIfAbsent(partition, 0L));
+            }
+            subscriber = client.subscribe(heads.keySet(), starts);
+            moveTo(subscriber.positions());
+        }
+        lookedAt = System.nanoTime();
+    }
+
+    private void moveTo(List<Cursor> cursors) {
+        cursors.forEach(cursor -> offsets.put(cursor.partition(), cursor.offset()));
+    }
+
+    private Instant notBeforeWatermark(java.time.Instant time) {
+        return new Instant(Math.max(time.toEpochMilli(), watermark.getMillis()));
+    }
+
+    private void estimateBacklog() {
+        long messages = 0;
+        for (Map.Entry<Integer, Long> head : heads.entrySet()) {
+            messages += Math.max(0, head.getValue() - offsets.get(head.getKey()));
+        }
+        backlogBytes = messages * (messagesRead == 0 ? GUESSED_MESSAGE_BYTES : Math.max(1, bytesRead / messagesRead));
+    }
+
+    @Override
+    public SequencedMessage getCurrent() {
+        if (current == null) {
+            throw new NoSuchElementException("the reader is not at a message");
+        }
+        return current;
+    }
+
+    @Override
+    public Instant getCurrentTimestamp() {
+        getCurrent();
+        return timestamp;
+    }
+
+    @Override
+    public Instant getWatermark() {
+        return watermark;
+    }
+
+    @Override
+    public long getSplitBacklogBytes() {
+        return backlogBytes;
+    }
+
+    @Override
+    public Checkpoint getCheckpointMark() {
+        List<Cursor> cursors = new ArrayList<>();
+        offsets.forEach((partition, offset) -> cursors.add(new Cursor(partition, offset)));
+        return new Checkpoint(cursors, watermark, client);
+    }
+
+    @Override
+    public SubscriptionSource getCurrentSource() {
+        return source;
+    }
+
+    @Override
+    public void close() {
+        client.close();
+    }
+}

@@ -1,0 +1,73 @@
+package org.rangeio.beam.pubsublite;
+
+import com.google.cloud.pubsublite.proto.PubSubMessage;
+import java.io.IOException;
+import org.apache.beam.sdk.transforms.DoFn;
+import org.apache.beam.sdk.transforms.PTransform;
+import org.apache.beam.sdk.transforms.ParDo;
+import org.apache.beam.sdk.values.PCollection;
+import org.apache.beam.sdk.values.PDone;
+import org.rangeio.Log;
+import org.rangeio.Publisher;
+import org.rangeio.RangeioException;
+
+/** Publishes messages. A bundle finishes only once the log has acknowledged all of it. */
+final class WriteMessages extends PTransform<PCollection<PubSubMessage>, PDone> {
+    private static final long serialVersionUID = 1;
+
+    private final PublisherOptions options;
+
+    WriteMessages(PublisherOptions options) {
+        this.options = options;
+    }
+
+    @Override
+    public PDone expand(PCollection<PubSubMessage> messages) {
+        messages.apply("Publish", ParDo.of(new PublishFn(options)));
+        return PDone.in(messages.getPipeline());
+    }
+
+    static final class PublishFn extends DoFn<PubSubMessage, Void> {
+        private static final long serialVersionUID = 1;
+
+        private final PublisherOptions options;
+
+        /** Not shared, since a publisher that has failed stays so, and the runner replaces only this instance. */
+        private transient Publisher publisher;
+
+        PublishFn(PublisherOptions options) {
+            this.options = options;
+        }
+
+        @ProcessElement
+        public void publish(@Element PubSubMessage message) throws IOException {
+            if (publisher == null) {
+                try (Log log = options.log.open()) {
+                    publisher = log.createPublisher(options.topicPath().toString(), options.log.using());
+                }
+            }
+            publisher.publish(Protos.toMessage(message));
+        }
+
+        @FinishBundle
+        public void flush() throws IOException {
+            if (publisher != null) {
+                publisher.flush();
+            }
+        }
+
+        @Teardown
+        public void close() throws IOException {
+            if (publisher == null) {
+                return;
+            }
+            // What is still queued belongs to a bundle that failed, and is not worth waiting for.
+            publisher.cancel();
+            try {
+                publisher.close();
+            } catch (RangeioException.Cancelled expected) {
+                // The publisher is closed all the same.
+            }
+        }
+    }
+}
