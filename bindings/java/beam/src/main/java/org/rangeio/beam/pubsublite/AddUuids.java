@@ -22,8 +22,9 @@ final class AddUuids extends PTransform<PCollection<PubSubMessage>, PCollection<
 
     @Override
     public PCollection<PubSubMessage> expand(PCollection<PubSubMessage> messages) {
-        PCollection<PubSubMessage> shuffled = messages
-                .apply("DrawIds", MapElements.into(TypeDescriptor.of(PubSubMessage.class)).via(AddUuids::withNewId))
+        PCollection<PubSubMessage> shuffled = messages.apply(
+                        "DrawIds",
+                        MapElements.into(TypeDescriptor.of(PubSubMessage.class)).via(AddUuids::withNewId))
                 .apply("StoreIds", Reshuffle.<PubSubMessage>viaRandomKey().withNumBuckets(SHUFFLE_KEYS));
         return isFlinkWithCheckpoints(messages.getPipeline().getOptions())
                 ? shuffled.apply("AwaitCheckpoint", ParDo.of(new AwaitCheckpointFn()))
@@ -31,7 +32,8 @@ final class AddUuids extends PTransform<PCollection<PubSubMessage>, PCollection<
     }
 
     private static PubSubMessage withNewId(PubSubMessage message) {
-        AttributeValues id = AttributeValues.newBuilder().addValues(Uuid.random().value()).build();
+        AttributeValues id =
+                AttributeValues.newBuilder().addValues(Uuid.random().value()).build();
         return message.toBuilder().putAttributes(Uuid.DEFAULT_ATTRIBUTE, id).build();
     }
 
@@ -45,11 +47,13 @@ final class AddUuids extends PTransform<PCollection<PubSubMessage>, PCollection<
             return false;
         }
         try {
-            Class<? extends PipelineOptions> type = Class.forName(FLINK + "FlinkPipelineOptions", true, runner.getClassLoader())
+            Class<? extends PipelineOptions> type = Class.forName(
+                            FLINK + "FlinkPipelineOptions", true, runner.getClassLoader())
                     .asSubclass(PipelineOptions.class);
             PipelineOptions flink = options.as(type);
             return (Long) type.getMethod("getCheckpointingInterval").invoke(flink) > 0
-                    && "EXACTLY_ONCE".equals(type.getMethod("getCheckpointingMode").invoke(flink));
+                    && "EXACTLY_ONCE"
+                            .equals(type.getMethod("getCheckpointingMode").invoke(flink));
         } catch (ReflectiveOperationException e) {
             throw new IllegalStateException("cannot tell whether Flink takes checkpoints", e);
         }

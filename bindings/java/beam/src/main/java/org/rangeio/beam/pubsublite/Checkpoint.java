@@ -61,7 +61,8 @@ final class Checkpoint implements UnboundedSource.CheckpointMark {
         public Checkpoint decode(InputStream in) throws IOException {
             int version = VarInt.decodeInt(in);
             if (version != VERSION) {
-                throw new CoderException("the checkpoint has version " + version + ", and only " + VERSION + " is known");
+                throw new CoderException(
+                        "the checkpoint has version " + version + ", and only " + VERSION + " is known");
             }
             List<Cursor> cursors = new ArrayList<>();
             for (int left = VarInt.decodeInt(in); left > 0; left--) {

@@ -43,8 +43,12 @@ final class DropCopies extends PTransform<PCollection<SequencedMessage>, PCollec
     @Override
     public PCollection<SequencedMessage> expand(PCollection<SequencedMessage> messages) {
         SerializableFunction<SequencedMessage, Uuid> extractor = options.uuidExtractor();
-        KeepFirstFn keepFirst = new KeepFirstFn(setting("timeDomain", TimeDomain.class), setting("duration", Duration.class));
-        return messages.apply("KeyById", WithKeys.of((SequencedMessage read) -> extractor.apply(read).value()))
+        KeepFirstFn keepFirst =
+                new KeepFirstFn(setting("timeDomain", TimeDomain.class), setting("duration", Duration.class));
+        return messages.apply(
+                        "KeyById",
+                        WithKeys.of(
+                                (SequencedMessage read) -> extractor.apply(read).value()))
                 .setCoder(KvCoder.of(ByteStringCoder.of(), messages.getCoder()))
                 .apply("KeepFirst", ParDo.of(keepFirst))
                 .setCoder(messages.getCoder());

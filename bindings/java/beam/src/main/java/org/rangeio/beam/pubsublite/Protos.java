@@ -16,13 +16,19 @@ final class Protos {
     private Protos() {}
 
     static Message toMessage(PubSubMessage proto) {
-        Message message = Message.of(proto.getData().toByteArray()).withKey(proto.getKey().toByteArray());
-        for (Map.Entry<String, AttributeValues> attribute : proto.getAttributesMap().entrySet()) {
-            byte[][] values = attribute.getValue().getValuesList().stream().map(ByteString::toByteArray).toArray(byte[][]::new);
+        Message message =
+                Message.of(proto.getData().toByteArray()).withKey(proto.getKey().toByteArray());
+        for (Map.Entry<String, AttributeValues> attribute :
+                proto.getAttributesMap().entrySet()) {
+            byte[][] values = attribute.getValue().getValuesList().stream()
+                    .map(ByteString::toByteArray)
+                    .toArray(byte[][]::new);
             message = message.withAttribute(attribute.getKey(), values);
         }
         Timestamp time = proto.getEventTime();
-        return proto.hasEventTime() ? message.withEventTime(Instant.ofEpochSecond(time.getSeconds(), time.getNanos())) : message;
+        return proto.hasEventTime()
+                ? message.withEventTime(Instant.ofEpochSecond(time.getSeconds(), time.getNanos()))
+                : message;
     }
 
     static SequencedMessage toProto(ReceivedMessage received) {
@@ -48,6 +54,9 @@ final class Protos {
     }
 
     private static Timestamp toProto(Instant time) {
-        return Timestamp.newBuilder().setSeconds(time.getEpochSecond()).setNanos(time.getNano()).build();
+        return Timestamp.newBuilder()
+                .setSeconds(time.getEpochSecond())
+                .setNanos(time.getNano())
+                .build();
     }
 }

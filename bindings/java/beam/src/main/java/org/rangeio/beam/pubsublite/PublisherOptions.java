@@ -11,7 +11,14 @@ import java.util.Set;
 public final class PublisherOptions implements Serializable {
     private static final long serialVersionUID = 1;
 
-    private static final Set<String> KEYS = Set.of("batch_messages", "batch_bytes", "buffer_bytes", "partition_refresh", "routing", "batch_delay", "max_message_bytes");
+    private static final Set<String> KEYS = Set.of(
+            "batch_messages",
+            "batch_bytes",
+            "buffer_bytes",
+            "partition_refresh",
+            "routing",
+            "batch_delay",
+            "max_message_bytes");
 
     private final TopicPath topicPath;
     final LogSettings log;

@@ -14,7 +14,8 @@ public final class SubscriberOptions implements Serializable {
     /** The log has this option only for publishers. Here the reader heeds it itself. */
     static final String REFRESH = "partition_refresh";
 
-    private static final Set<String> KEYS = Set.of("batch_messages", "batch_bytes", "buffer_bytes", REFRESH, "topic", "watermark_lag");
+    private static final Set<String> KEYS =
+            Set.of("batch_messages", "batch_bytes", "buffer_bytes", REFRESH, "topic", "watermark_lag");
 
     private final SubscriptionPath subscriptionPath;
     final LogSettings log;
@@ -40,7 +41,10 @@ public final class SubscriberOptions implements Serializable {
 
     /** A builder with these settings. */
     public Builder toBuilder() {
-        return newBuilder().setSubscriptionPath(subscriptionPath).setLogAddress(log.address()).setLogOptions(log.all());
+        return newBuilder()
+                .setSubscriptionPath(subscriptionPath)
+                .setLogAddress(log.address())
+                .setLogOptions(log.all());
     }
 
     /** The subscription. */

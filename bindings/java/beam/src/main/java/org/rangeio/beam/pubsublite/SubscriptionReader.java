@@ -68,7 +68,8 @@ final class SubscriptionReader extends UnboundedSource.UnboundedReader<Sequenced
             return false;
         }
         current = Protos.toProto(received);
-        // Publish times can fall, as with several writers on Kafka, and a window would drop what is late without a word.
+        // Publish times can fall, as with several writers on Kafka, and a window would drop what is late without a
+        // word.
         timestamp = notBeforeWatermark(received.publishTime());
         offsets.put(received.partition(), received.offset() + 1);
         messagesRead++;
@@ -96,7 +97,8 @@ final class SubscriptionReader extends UnboundedSource.UnboundedReader<Sequenced
         if (subscriber == null || !offsets.keySet().containsAll(heads.keySet())) {
             Map<Integer, Long> starts = new TreeMap<>(offsets);
             if (!offsets.isEmpty()) {
-                // All of a new partition is unread, even if a checkpoint later than the restored one has committed there.
+                // All of a new partition is unread, even if a checkpoint later than the restored one has committed
+                // there.
                 heads.keySet().forEach(partition -> starts.putIfAbsent(partition, 0L));
             }
             subscriber = client.subscribe(heads.keySet(), starts);

@@ -73,6 +73,7 @@ final class SubscriptionSource extends UnboundedSource<SequencedMessage, Checkpo
     @Override
     public void populateDisplayData(DisplayData.Builder builder) {
         // The log's options may hold passwords.
-        builder.add(DisplayData.item("subscription", subscription())).add(DisplayData.item("log", options.log.address()));
+        builder.add(DisplayData.item("subscription", subscription()))
+                .add(DisplayData.item("log", options.log.address()));
     }
 }

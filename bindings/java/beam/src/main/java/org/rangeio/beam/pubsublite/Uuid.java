@@ -26,7 +26,9 @@ public final class Uuid {
     /** A version 4 UUID as 24 characters of Base64. */
     public static Uuid random() {
         UUID drawn = UUID.randomUUID();
-        ByteBuffer bits = ByteBuffer.allocate(16).putLong(drawn.getMostSignificantBits()).putLong(drawn.getLeastSignificantBits());
+        ByteBuffer bits = ByteBuffer.allocate(16)
+                .putLong(drawn.getMostSignificantBits())
+                .putLong(drawn.getLeastSignificantBits());
         return of(ByteString.copyFrom(Base64.getEncoder().encode(bits.array())));
     }
 

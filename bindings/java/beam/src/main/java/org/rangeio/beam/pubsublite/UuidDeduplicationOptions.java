@@ -48,11 +48,13 @@ public final class UuidDeduplicationOptions implements Serializable {
     }
 
     private static Uuid idInAttribute(SequencedMessage read) {
-        AttributeValues ids = read.getMessage().getAttributesOrDefault(Uuid.DEFAULT_ATTRIBUTE, AttributeValues.getDefaultInstance());
+        AttributeValues ids =
+                read.getMessage().getAttributesOrDefault(Uuid.DEFAULT_ATTRIBUTE, AttributeValues.getDefaultInstance());
         if (ids.getValuesCount() != 1) {
-            throw new IllegalArgumentException("the message at offset " + read.getCursor().getOffset() + " has "
-                    + ids.getValuesCount() + " values of the attribute " + Uuid.DEFAULT_ATTRIBUTE
-                    + ", and needs one; write with addUuids, or call setUuidExtractor");
+            throw new IllegalArgumentException(
+                    "the message at offset " + read.getCursor().getOffset() + " has "
+                            + ids.getValuesCount() + " values of the attribute " + Uuid.DEFAULT_ATTRIBUTE
+                            + ", and needs one; write with addUuids, or call setUuidExtractor");
         }
         return Uuid.of(ids.getValues(0));
     }

@@ -1,0 +1,69 @@
+package org.rangeio.beam.pubsublite;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import com.google.cloud.pubsublite.SubscriptionPath;
+import com.google.cloud.pubsublite.TopicPath;
+import com.google.cloud.pubsublite.proto.PubSubMessage;
+import com.google.cloud.pubsublite.proto.SequencedMessage;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.transforms.Create;
+import org.apache.beam.sdk.values.PCollection;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.rangeio.Log;
+
+/** Runs the code in docs/beam-pubsublite.md. */
+class ManualTest {
+    @Test
+    void theExampleGivesItsResult(@TempDir Path folder) throws Exception {
+        String address = folder.resolve("rangeio.db").toString();
+        TestTopic topic = new TestTopic(address, "orders", 2);
+        try (Log log = Log.open(address)) {
+            log.createSubscription("billing", "orders");
+        }
+        Pipeline pipeline = Runners.direct();
+        PCollection<PubSubMessage> orders =
+                pipeline.apply(Create.of(TestTopic.proto("coffee"), TestTopic.proto("tea")));
+
+        PublisherOptions writing = PublisherOptions.newBuilder()
+                .setTopicPath(TopicPath.parse("projects/shop/locations/us-east1-b/topics/orders"))
+                .setLogAddress(address)
+                .build();
+        orders.apply(PubsubLiteIO.addUuids()).apply(PubsubLiteIO.write(writing));
+
+        SubscriberOptions reading = SubscriberOptions.newBuilder()
+                .setSubscriptionPath(SubscriptionPath.parse("projects/shop/locations/us-east1-b/subscriptions/billing"))
+                .setLogAddress(address)
+                .setLogOptions(Map.of("buffer_bytes", "16MiB"))
+                .build();
+        PCollection<SequencedMessage> toBill = pipeline.apply(PubsubLiteIO.read(reading))
+                .apply(PubsubLiteIO.deduplicate(
+                        UuidDeduplicationOptions.newBuilder().build()));
+
+        Tally tally = Tally.of(toBill);
+        Runners.whileRunning(pipeline, () -> {
+            TestTopic.await("both are written", () -> topic.contents().size() == 2);
+            assertEquals(List.of("coffee", "tea"), tally.finish(topic));
+        });
+    }
+
+    @Test
+    void theManualShowsThatCode() throws IOException {
+        String code = Files.readString(Path.of("src/test/java/org/rangeio/beam/pubsublite/ManualTest.java"));
+        Matcher example = Pattern.compile("```java(.*?)```", Pattern.DOTALL)
+                .matcher(Files.readString(Path.of("../../../docs/beam-pubsublite.md")));
+        assertTrue(example.find());
+        do {
+            assertTrue(code.replaceAll("\\s", "").contains(example.group(1).replaceAll("\\s", "")), example.group(1));
+        } while (example.find());
+    }
+}
