@@ -498,8 +498,8 @@ rangeio_status rangeio_log_options_set(rangeio_log_options *options,
 // Frees options.
 void rangeio_log_options_free(rangeio_log_options *options);
 
-// The log in a file, or at kafka://HOST:PORT[,HOST:PORT...]. Nothing is touched until it is needed.
-// Here and in the log's other calls, `options` may be NULL.
+// The log in a file, at kafka://HOST:PORT[,HOST:PORT...] or at pubsublite://[HOST:PORT]. Nothing is touched
+// until it is needed. Here and in the log's other calls, `options` may be NULL.
 rangeio_status rangeio_log_open(const char *address,
                                 const rangeio_log_options *options,
                                 rangeio_log **log,

@@ -8,6 +8,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::{Duration, SystemTime};
 
 use super::acks::Acks;
+use super::batch::Spares;
 use super::cursor::Cursor;
 use super::message::{Message, Outgoing, Received};
 use super::name::Name;
@@ -105,7 +106,7 @@ pub(super) trait Feed: Send {
     /// No more of this partition is wanted until the next assignment.
     fn pause(&mut self, partition: u32) -> Result<()>;
 
-    fn next(&mut self, wait: Duration) -> Result<Option<Event>>;
+    fn next(&mut self, wait: Duration, spares: &mut Spares) -> Result<Option<Event>>;
 
     /// Partitions whose cursors an administrator has moved since the last assignment.
     fn moved(&self) -> Vec<u32> {

@@ -5,10 +5,10 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use super::backend::{Event, Feed};
+use super::batch::{Batch, Spares};
 use super::cursor::Cursor;
 use super::dedupe::Deduplicator;
 use super::lanes::Lanes;
-use super::message::Received;
 use super::options::Values;
 use crate::error::Result;
 use crate::lock;
@@ -16,6 +16,7 @@ use crate::lock;
 pub(super) struct Intake {
     feed: Box<dyn Feed>,
     events: Vec<Event>,
+    spares: Spares,
     batch_messages: usize,
     batch_bytes: usize,
     /// What is left of the `limit`.
@@ -25,7 +26,7 @@ pub(super) struct Intake {
 impl Intake {
     pub(super) fn new(feed: Box<dyn Feed>, options: &Values) -> Self {
         let Values { batch_messages, batch_bytes, limit, .. } = *options;
-        Self { feed, events: Vec::new(), batch_messages, batch_bytes, allowed: limit.unwrap_or(usize::MAX) }
+        Self { feed, events: Vec::new(), spares: Spares::default(), batch_messages, batch_bytes, allowed: limit.unwrap_or(usize::MAX) }
     }
 
     pub(super) fn is_at_limit(&self) -> bool {
@@ -43,15 +44,15 @@ impl Intake {
         lanes: &Mutex<Lanes>,
         deduplicator: Option<&Mutex<Deduplicator>>,
         cancelled: &AtomicBool,
-    ) -> Result<Vec<Received>> {
+    ) -> Result<Batch> {
         self.align(&mut lock(lanes))?;
-        let first = self.feed.next(wait);
+        let first = self.feed.next(wait, &mut self.spares);
         let mut lanes = lock(lanes);
         if lanes.is_feed_stale {
-            return Ok(Vec::new());
+            return Ok(self.spares.lend(Vec::new()));
         }
         if let Ok(None) = first {
-            return lanes.trouble.take().map_or(Ok(Vec::new()), Err);
+            return lanes.trouble.take().map_or_else(|| Ok(self.spares.lend(Vec::new())), Err);
         }
         // Until the batch is handed over, the feed is ahead of the lanes.
         lanes.is_feed_stale = true;
@@ -73,7 +74,7 @@ impl Intake {
             Event::Reached(_) => None,
         }));
         self.allowed -= batch.len();
-        Ok(batch)
+        Ok(self.spares.lend(batch))
     }
 
     fn align(&mut self, lanes: &mut Lanes) -> Result<()> {
@@ -108,7 +109,7 @@ impl Intake {
             if self.events.len() >= most || bytes >= self.batch_bytes {
                 break;
             }
-            next = self.feed.next(Duration::ZERO)?;
+            next = self.feed.next(Duration::ZERO, &mut self.spares)?;
         }
         Ok(())
     }

@@ -121,9 +121,3 @@ impl Outgoing<'_> {
         values.chain(self.id.as_ref().map(|id| (ID_ATTRIBUTE, Some(&id[..]))))
     }
 }
-
-/// The reverse of [`Outgoing::attribute_values`], for one value.
-pub(super) fn add_attribute_value(message: &mut Message, name: String, value: Option<&[u8]>) {
-    let values = message.attributes.entry(name).or_insert_with(|| Vec::with_capacity(1));
-    values.extend(value.map(<[u8]>::to_vec));
-}

@@ -27,6 +27,7 @@
 mod acks;
 mod address;
 mod backend;
+mod batch;
 mod copy;
 mod cursor;
 mod database;
@@ -54,6 +55,7 @@ mod worker;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use batch::Batch;
 pub use copy::Copied;
 pub use cursor::{Cursor, PartitionStatus, Target};
 pub use export::Exported;

@@ -6,12 +6,12 @@ use std::sync::{Arc, Mutex, TryLockError};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::backend::{Bounds, NEVER, Subscription, Topic};
+use super::batch::Batch;
 use super::cursor::{Cursor, PartitionStatus, Target, check_partitions, partitions_of};
 use super::database::Database;
 use super::dedupe::Deduplicator;
 use super::intake::Intake;
 use super::lanes::{Lanes, not_read};
-use super::message::Received;
 use super::monitor;
 use super::name::Name;
 use super::options::Values;
@@ -44,7 +44,7 @@ pub struct Subscriber {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Next {
     /// At least one message.
-    Messages(Vec<Received>),
+    Messages(Batch),
     /// Nothing yet.
     Timeout,
     /// The head or the `limit` was reached, or the subscriber was drained.

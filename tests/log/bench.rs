@@ -206,7 +206,7 @@ pub fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
 #[track_caller]
 pub fn batch_of(subscriber: &Subscriber) -> Vec<Received> {
     match subscriber.next(PATIENCE).unwrap() {
-        Next::Messages(batch) => batch,
+        Next::Messages(batch) => batch.to_vec(),
         other => panic!("{other:?}"),
     }
 }
@@ -225,7 +225,7 @@ pub fn until_stopped(subscriber: &Subscriber) -> (Vec<Received>, rangeio::Result
     let mut all = Vec::new();
     loop {
         match subscriber.next(PATIENCE) {
-            Ok(Next::Messages(batch)) => all.extend(batch),
+            Ok(Next::Messages(batch)) => all.extend_from_slice(&batch),
             Ok(Next::Timeout) => panic!("no end after {} messages", all.len()),
             ending => return (all, ending.map(drop)),
         }

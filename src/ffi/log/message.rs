@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use crate::error::{Error, Result};
 use crate::ffi::call::{array, free, items, start_of};
 use crate::ffi::text::Bytes;
-use crate::log::{Message, Received, time};
+use crate::log::{Batch, Message, Received, time};
 
 /// Seconds since 1970 in UTC, and the nanoseconds after them: 0 to 999,999,999.
 #[derive(Default)]
@@ -56,7 +56,7 @@ pub struct BatchHandle {
     // Each of these is pointed into by the one above it.
     _attributes: Vec<AttributeFields>,
     _values: Vec<Bytes>,
-    _messages: Vec<Received>,
+    _messages: Batch,
 }
 
 impl From<SystemTime> for TimeFields {
@@ -100,7 +100,7 @@ impl MessageFields {
 }
 
 impl BatchHandle {
-    pub(super) fn of(messages: Vec<Received>) -> Box<Self> {
+    pub(super) fn of(messages: Batch) -> Box<Self> {
         let all_attributes = || messages.iter().flat_map(|received| &received.message.attributes);
         let values: Vec<Bytes> = all_attributes().flat_map(|(_, values)| values).map(Bytes::of).collect();
 

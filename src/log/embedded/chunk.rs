@@ -4,7 +4,8 @@
 //! its key; its data; its event time as nanoseconds and then seconds since 1970, or -1; pairs of an attribute's
 //! name and one value, which is absent if it has none; and an absent name.
 
-use crate::log::message::{Message, Outgoing, add_attribute_value};
+use crate::log::batch::Spares;
+use crate::log::message::{Message, Outgoing};
 use crate::log::time;
 use crate::varint;
 
@@ -34,17 +35,16 @@ fn put(bytes: Option<&[u8]>, body: &mut Vec<u8>) {
 pub(super) struct Body<'a>(pub(super) &'a [u8]);
 
 impl<'a> Body<'a> {
-    pub(super) fn message(&mut self) -> Option<Message> {
-        let (key, data) = (self.bytes()??.to_vec(), self.bytes()?.map(<[u8]>::to_vec));
+    pub(super) fn message(&mut self, spares: &mut Spares) -> Option<Message> {
+        let mut draft = spares.draft(self.bytes()??, self.bytes()?);
         let event_time = match self.number()? {
             ABSENT => None,
             nanos => Some(time::from_parts(self.number()?, nanos.try_into().ok()?)?),
         };
-        let mut message = Message { key, data, event_time, ..Message::default() };
         while let Some(name) = self.bytes()? {
-            add_attribute_value(&mut message, str::from_utf8(name).ok()?.to_owned(), self.bytes()?);
+            draft.add_attribute_value(str::from_utf8(name).ok()?, self.bytes()?);
         }
-        Some(message)
+        Some(Message { event_time, ..draft.finish() })
     }
 
     fn number(&mut self) -> Option<i64> {

@@ -10,6 +10,7 @@ use super::chunk::Body;
 use super::{bounds, offset};
 use crate::error::{Error, Result};
 use crate::log::backend::{Event, Feed, NEVER};
+use crate::log::batch::Spares;
 use crate::log::cursor::Cursor;
 use crate::log::database::{Connection, Step};
 use crate::log::message::Received;
@@ -58,11 +59,11 @@ impl Feed for EmbeddedFeed {
         Ok(())
     }
 
-    fn next(&mut self, wait: Duration) -> Result<Option<Event>> {
+    fn next(&mut self, wait: Duration, spares: &mut Spares) -> Result<Option<Event>> {
         if self.decoded.is_empty() {
             let began = Instant::now();
             loop {
-                self.decoded = self.connection.read(&NEVER, |file| self.progress.next_chunk(file))?.into();
+                self.decoded = self.connection.read(&NEVER, |file| self.progress.next_chunk(file, spares))?.into();
                 let Some(left) = wait.checked_sub(began.elapsed()).filter(|_| self.decoded.is_empty()) else { break };
                 std::thread::sleep(left.min(POLL_PERIOD));
             }
@@ -72,7 +73,7 @@ impl Feed for EmbeddedFeed {
 }
 
 impl Progress {
-    fn next_chunk(&mut self, file: &Transaction<'_>) -> Step<Vec<Received>> {
+    fn next_chunk(&mut self, file: &Transaction<'_>, spares: &mut Spares) -> Step<Vec<Received>> {
         let version = file.prepare_cached("PRAGMA data_version")?.query_row([], |row| row.get(0))?;
         if self.version != Some(version) {
             (self.bounds, self.version) = (bounds(file, self.topic)?, Some(version));
@@ -85,7 +86,7 @@ impl Progress {
         let Some(&partition) = self.round.front() else { return Ok(Vec::new()) };
         let cursor = Cursor { partition, offset: self.positions[&partition] };
         cursor.check_within(&held(partition))?;
-        let messages = read_chunk(file, self.topic, cursor)?;
+        let messages = read_chunk(file, self.topic, cursor, spares)?;
         self.positions.insert(partition, cursor.offset + messages.len() as u64);
         self.round.pop_front();
         Ok(messages)
@@ -93,7 +94,7 @@ impl Progress {
 }
 
 /// The messages from `cursor` to the end of its chunk.
-fn read_chunk(file: &Transaction<'_>, topic: i64, cursor: Cursor) -> Step<Vec<Received>> {
+fn read_chunk(file: &Transaction<'_>, topic: i64, cursor: Cursor, spares: &mut Spares) -> Step<Vec<Received>> {
     let Cursor { partition, offset: wanted } = cursor;
     let damaged =
         |what: &str| Error::damaged(format!("partition {partition}: the log is damaged at offset {wanted}: {what}"));
@@ -113,7 +114,7 @@ fn read_chunk(file: &Transaction<'_>, topic: i64, cursor: Cursor) -> Step<Vec<Re
     }
     let mut messages = Vec::with_capacity(((offsets.end - wanted) as usize).min(body.0.len()));
     for offset in offsets {
-        let message = body.message().ok_or_else(|| damaged("a message is malformed"))?;
+        let message = body.message(spares).ok_or_else(|| damaged("a message is malformed"))?;
         messages.extend((offset >= wanted).then_some(Received { message, partition, offset, publish_time }));
     }
     if body.0.is_empty() { Ok(messages) } else { Err(damaged("a chunk has more messages than offsets").into()) }

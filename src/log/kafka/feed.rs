@@ -12,6 +12,7 @@ use super::records;
 use super::settings::Settings;
 use crate::error::{Error, ErrorKind, Result};
 use crate::log::backend::{Event, Feed};
+use crate::log::batch::Spares;
 use crate::log::cursor::Cursor;
 use crate::log::options::Values;
 
@@ -47,9 +48,9 @@ impl KafkaFeed {
         self.failed(ErrorKind::Io, error.to_string())
     }
 
-    fn event(&self, fetched: Fetched<'_>) -> Result<Option<Event>> {
+    fn event(&self, fetched: Fetched<'_>, spares: &mut Spares) -> Result<Option<Event>> {
         match fetched {
-            Fetched::Record(record) => records::received(&record).map(Event::Message).map(Some).map_err(|code| {
+            Fetched::Record(record) => records::received(&record, spares).map(Event::Message).map(Some).map_err(|code| {
                 let (partition, offset) = record.place();
                 self.failed(
                     ErrorKind::Damaged,
@@ -88,11 +89,11 @@ impl Feed for KafkaFeed {
         self.consumer.inner.incremental_unassign(&list).map_err(|error| self.refused(error))
     }
 
-    fn next(&mut self, wait: Duration) -> Result<Option<Event>> {
+    fn next(&mut self, wait: Duration, spares: &mut Spares) -> Result<Option<Event>> {
         let deadline = (!wait.is_zero()).then(|| Instant::now() + wait);
         let left = || deadline.map_or(Duration::ZERO, |deadline| deadline.saturating_duration_since(Instant::now()));
         while let Some(mut polled) = self.queue.poll(left()) {
-            if let Some(event) = self.event(polled.fetched())? {
+            if let Some(event) = self.event(polled.fetched(), spares)? {
                 return Ok(Some(event));
             }
         }

@@ -115,7 +115,7 @@ impl<'a> Record<'a> {
         unsafe { rd_kafka_message_timestamp(self.0, ptr::null_mut()) }
     }
 
-    pub(super) fn for_each_header(&self, mut visit: impl FnMut(String, Option<&'a [u8]>)) -> Outcome<()> {
+    pub(super) fn for_each_header(&self, mut visit: impl FnMut(&str, Option<&'a [u8]>)) -> Outcome<()> {
         let (mut headers, mut name, mut value, mut size) = (ptr::null_mut(), ptr::null(), ptr::null(), 0);
         // SAFETY: the message owns its headers, and they own their names and values.
         unsafe {
@@ -125,7 +125,7 @@ impl<'a> Record<'a> {
             }
             for index in 0..rd_kafka_header_cnt(headers) {
                 check(rd_kafka_header_get_all(headers, index, &mut name, &mut value, &mut size))?;
-                visit(text(name), bytes(value, size));
+                visit(&CStr::from_ptr(name).to_string_lossy(), bytes(value, size));
             }
         }
         Ok(())

@@ -10,7 +10,8 @@ use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::message::{Header, OwnedHeaders};
 
 use super::native::Record;
-use crate::log::message::{Message, Outgoing, Received, add_attribute_value};
+use crate::log::batch::Spares;
+use crate::log::message::{Message, Outgoing, Received};
 use crate::log::time;
 
 /// Google's clients carry event time under this name, as a `Timestamp` in Base64.
@@ -27,10 +28,10 @@ pub(super) fn headers(outgoing: &Outgoing<'_>) -> Option<OwnedHeaders> {
     })
 }
 
-pub(super) fn received(record: &Record<'_>) -> Result<Received, Code> {
-    let (key, data) = (record.key().unwrap_or_default().to_vec(), record.value().map(<[u8]>::to_vec));
-    let mut message = Message { key, data, ..Message::default() };
-    record.for_each_header(|name, value| add_attribute_value(&mut message, name, value))?;
+pub(super) fn received(record: &Record<'_>, spares: &mut Spares) -> Result<Received, Code> {
+    let mut draft = spares.draft(record.key().unwrap_or_default(), record.value());
+    record.for_each_header(|name, value| draft.add_attribute_value(name, value))?;
+    let mut message = draft.finish();
     message.event_time = take_event_time(&mut message);
     let ((partition, offset), publish_time) =
         (record.place(), time::from_micros(record.millis().saturating_mul(1_000)));

@@ -9,6 +9,7 @@ use super::subscribe::{Delivery, PartitionReader, Refund};
 use super::subscription::LiteSubscription;
 use crate::error::Result;
 use crate::log::backend::{Event, Feed};
+use crate::log::batch::Spares;
 use crate::log::cursor::Cursor;
 use crate::log::message::Received;
 
@@ -50,7 +51,7 @@ impl Feed for LiteFeed {
         Ok(())
     }
 
-    fn next(&mut self, mut wait: Duration) -> Result<Option<Event>> {
+    fn next(&mut self, mut wait: Duration, _: &mut Spares) -> Result<Option<Event>> {
         loop {
             if let Some(received) = self.current.as_mut().and_then(|(messages, _)| messages.next()) {
                 return Ok(Some(Event::Message(received)));
