@@ -79,7 +79,7 @@ struct ArrowArrayStream {
 #define RANGEIO_UNBOUNDED 9223372036854775807
 
 // Messages that were read together. It never changes, and may outlive its subscriber.
-typedef struct rangeio_batch rangeio_batch;
+typedef struct rangeio_message_batch rangeio_message_batch;
 
 // Lists a file's blocks without reading their payloads. One thread uses it at a time.
 typedef struct rangeio_blocks rangeio_blocks;
@@ -271,7 +271,7 @@ typedef struct {
   uint64_t block_offset;
   // The first record's index in the block.
   uint64_t first_index;
-} rangeio_records;
+} rangeio_record_block;
 
 // A record or a part of one, lent by its reader. Any threads may use it at once.
 //
@@ -295,7 +295,7 @@ typedef struct {
   uint64_t size;
   // An ETag, a modification time or the like. NULL if it is not known.
   const char *version;
-} rangeio_file;
+} rangeio_file_info;
 
 // The bytes from `start` up to, but not including, `end`.
 typedef struct {
@@ -561,10 +561,10 @@ const rangeio_partition_status *rangeio_statuses_items(const rangeio_statuses *s
 void rangeio_statuses_free(rangeio_statuses *statuses);
 
 // The messages, which live as long as the batch. Their number is stored in `count`.
-const rangeio_received *rangeio_batch_items(const rangeio_batch *batch, size_t *count);
+const rangeio_received *rangeio_message_batch_items(const rangeio_message_batch *batch, size_t *count);
 
 // Frees a batch.
-void rangeio_batch_free(rangeio_batch *batch);
+void rangeio_message_batch_free(rangeio_message_batch *batch);
 
 // A publisher to a topic that exists.
 rangeio_status rangeio_publisher_open(const rangeio_log *log,
@@ -615,7 +615,7 @@ rangeio_status rangeio_subscriber_open(const rangeio_log *log,
 // that the subscriber was drained.
 rangeio_status rangeio_subscriber_next(const rangeio_subscriber *subscriber,
                                        int64_t timeout_ms,
-                                       rangeio_batch **batch,
+                                       rangeio_message_batch **batch,
                                        rangeio_error **error);
 
 // Each partition's cursor behind all that rangeio_subscriber_next has returned.
@@ -757,12 +757,12 @@ void rangeio_reader_free(rangeio_reader *reader);
 
 // The next block's records, or RANGEIO_END. A block above batch_rows or batch_bytes comes in several parts.
 rangeio_status rangeio_reader_next_block(const rangeio_reader *reader,
-                                         rangeio_records *records,
+                                         rangeio_record_block *records,
                                          rangeio_error **error);
 
 // Moves to the next record, or gives RANGEIO_END. `record` may be NULL.
 rangeio_status rangeio_reader_next_record(const rangeio_reader *reader,
-                                          rangeio_records *record,
+                                          rangeio_record_block *record,
                                           rangeio_error **error);
 
 // The record that rangeio_reader_next_record moved to. It lives until the reader's next read, or its end.
@@ -815,7 +815,7 @@ rangeio_status rangeio_source_validate(const rangeio_source *source, rangeio_err
 // The file at `index` in reading order, or RANGEIO_END. Its text lives as long as the source handle.
 rangeio_status rangeio_source_file(const rangeio_source *source,
                                    size_t index,
-                                   rangeio_file *file,
+                                   rangeio_file_info *file,
                                    rangeio_error **error);
 
 // The source's byte range, or RANGEIO_END if it is whole files.
@@ -887,7 +887,7 @@ rangeio_status rangeio_source_from_locations(const char *const *locations,
 // With a NULL `storage` the files are local or in object stores. Otherwise its `release` is called exactly once:
 // when the last handle or stream that needs it is freed, or before this call returns if it fails. Only a struct
 // with an impossible `struct_size` is left untouched.
-rangeio_status rangeio_source_from_files(const rangeio_file *files,
+rangeio_status rangeio_source_from_files(const rangeio_file_info *files,
                                          size_t count,
                                          const rangeio_storage *storage,
                                          const rangeio_options *options,
@@ -911,7 +911,7 @@ rangeio_status rangeio_source_with_store_options(const rangeio_source *source,
 //
 // With a NULL `release` the bytes are copied. Otherwise they must stay unchanged until `release(context)`,
 // which is called exactly once, on any thread, even if this call fails.
-rangeio_status rangeio_source_from_memory(const void *data,
+rangeio_status rangeio_source_from_bytes(const void *data,
                                           size_t size,
                                           void (*release)(void *context),
                                           void *context,

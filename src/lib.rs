@@ -41,7 +41,9 @@ pub use arrow_schema;
 pub use container::{BlockInfo, Header};
 pub use decode::JsonStyle;
 pub use error::{Error, ErrorKind, Result};
-pub use options::{OptionInfo, Options};
+#[doc(hidden)]
+pub use options::OptionInfo;
+pub use options::Options;
 pub use range::{Progress, UNBOUNDED};
 pub use source::{BlockList, Control, Damage, Reader, Record, RecordBlock, Records, Scan, ScanControl, Source};
 pub use storage::{FileInfo, Storage, StorageFile};

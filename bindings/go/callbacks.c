@@ -33,7 +33,7 @@ static rangeio_storage storage_of(uintptr_t handle) {
   return (rangeio_storage){sizeof(rangeio_storage), (void *)handle, release, open_file, file_size, read_at, close_file};
 }
 
-rangeio_status rangeiogo_from_files(const rangeio_file *files, size_t count, uintptr_t storage,
+rangeio_status rangeiogo_from_files(const rangeio_file_info *files, size_t count, uintptr_t storage,
                                     const rangeio_options *options, rangeio_source **source, rangeio_error **error) {
   rangeio_storage callbacks = storage_of(storage);
   return rangeio_source_from_files(files, count, storage ? &callbacks : NULL, options, source, error);
@@ -45,7 +45,7 @@ rangeio_status rangeiogo_from_descriptor(const char *descriptor, uintptr_t stora
   return rangeio_source_from_descriptor(descriptor, storage ? &callbacks : NULL, source, error);
 }
 
-rangeio_status rangeiogo_from_memory(const uint8_t *data, size_t size, uintptr_t pin, const rangeio_options *options,
+rangeio_status rangeiogo_from_bytes(const uint8_t *data, size_t size, uintptr_t pin, const rangeio_options *options,
                                      rangeio_source **source, rangeio_error **error) {
-  return rangeio_source_from_memory(data, size, release, (void *)pin, options, source, error);
+  return rangeio_source_from_bytes(data, size, release, (void *)pin, options, source, error);
 }

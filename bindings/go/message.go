@@ -107,10 +107,10 @@ func (p *packed) publish(publisher *C.rangeio_publisher) error {
 }
 
 // takeBatch cannot fail, which matters because its messages already count as handed over.
-func takeBatch(batch *C.rangeio_batch) []Received {
-	defer C.rangeio_batch_free(batch)
+func takeBatch(batch *C.rangeio_message_batch) []Received {
+	defer C.rangeio_message_batch_free(batch)
 	var count C.size_t
-	items := C.rangeio_batch_items(batch, &count)
+	items := C.rangeio_message_batch_items(batch, &count)
 	received := make([]Received, count)
 	for i, item := range unsafe.Slice(items, count) {
 		received[i] = Received{unpack(&item.message), int(item.partition), int64(item.offset), goTime(item.publish_time)}

@@ -34,7 +34,7 @@ type Reader struct {
 
 // loan takes the outputs of a native read. It is an object of its own because C may not see Go pointers.
 type loan struct {
-	records C.rangeio_records
+	records C.rangeio_record_block
 	failure *C.rangeio_error
 }
 

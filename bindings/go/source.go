@@ -56,7 +56,7 @@ func (s *Source) Validate() error {
 // Files lists the files in reading order.
 func (s *Source) Files() ([]File, error) {
 	defer runtime.KeepAlive(s)
-	var file C.rangeio_file
+	var file C.rangeio_file_info
 	return collect(func(index C.size_t) (File, error) {
 		err := s.call(func(n nativeSource, e errorOut) status { return C.rangeio_source_file(n, index, &file, e) })
 		return File{C.GoString(file.path), int64(file.size), C.GoString(file.version)}, err

@@ -44,12 +44,12 @@ func FromLocations(locations []string, options ...Option) (*Source, error) {
 // are local files or objects.
 func FromFiles(files []File, storage Storage, options ...Option) (*Source, error) {
 	var texts cStrings
-	list := make([]C.rangeio_file, len(files))
+	list := make([]C.rangeio_file_info, len(files))
 	for i, file := range files {
 		if err := notNegative("a file's size", file.Size); err != nil {
 			texts.err = err
 		}
-		list[i] = C.rangeio_file{path: texts.add("a path", file.Path), size: C.uint64_t(file.Size)}
+		list[i] = C.rangeio_file_info{path: texts.add("a path", file.Path), size: C.uint64_t(file.Size)}
 		if file.Version != "" {
 			list[i].version = texts.add("a version", file.Version)
 		}
@@ -77,7 +77,7 @@ func FromBytes(data []byte, options ...Option) (*Source, error) {
 			pinner.Pin(start)
 		}
 		pin := C.uintptr_t(cgo.NewHandle(releaseFunc(pinner.Unpin)))
-		return C.rangeiogo_from_memory((*C.uint8_t)(start), C.size_t(len(data)), pin, set, out, e)
+		return C.rangeiogo_from_bytes((*C.uint8_t)(start), C.size_t(len(data)), pin, set, out, e)
 	})
 }
 

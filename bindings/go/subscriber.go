@@ -68,7 +68,7 @@ func (s *Subscriber) nextInSlice(ctx context.Context) ([]Received, error) {
 	if deadline, ok := ctx.Deadline(); ok {
 		wait = max(min(wait, time.Until(deadline)), time.Millisecond)
 	}
-	var batch *C.rangeio_batch
+	var batch *C.rangeio_message_batch
 	var failure *C.rangeio_error
 	result := C.rangeio_subscriber_next(s.native, C.int64_t(wait.Milliseconds()), &batch, &failure)
 	if result == C.RANGEIO_TIMEOUT {

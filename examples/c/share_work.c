@@ -45,7 +45,7 @@ static rangeio_reader *open_and_free(rangeio_source *piece) {
 }
 
 static size_t read_block(const rangeio_reader *reader) {
-  rangeio_records block;
+  rangeio_record_block block;
   return check(rangeio_reader_next_block(reader, &block, &error)) == RANGEIO_OK ? block.count : 0;
 }
 

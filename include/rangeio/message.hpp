@@ -28,8 +28,6 @@ struct Message {
 // A message with its place in the log. Like a string view, it lives as long as its batch.
 class Received {
  public:
-  explicit Received(const rangeio_received &lent) noexcept : lent_(&lent) {}
-
   uint32_t partition() const noexcept { return lent_->partition; }
   uint64_t offset() const noexcept { return lent_->offset; }
   Time publish_time() const noexcept { return lent_->publish_time; }
@@ -59,7 +57,10 @@ class Received {
   }
 
  private:
+  friend class MessageBatch;
   const rangeio_received *lent_;
+
+  explicit Received(const rangeio_received &lent) noexcept : lent_(&lent) {}
 };
 
 // Messages that were read together. It may outlive its subscriber.
@@ -74,7 +75,7 @@ class MessageBatch {
     using pointer = void;
     using reference = Received;
 
-    explicit iterator(const rangeio_received *at = nullptr) noexcept : at_(at) {}
+    iterator() = default;
     Received operator*() const noexcept { return Received(*at_); }
     bool operator==(const iterator &other) const noexcept { return at_ == other.at_; }
     bool operator!=(const iterator &other) const noexcept { return at_ != other.at_; }
@@ -82,15 +83,15 @@ class MessageBatch {
     iterator &operator++() noexcept { return *this = iterator(at_ + 1); }
 
    private:
-    const rangeio_received *at_;
-  };
+    friend class MessageBatch;
+    const rangeio_received *at_ = nullptr;
 
-  // Takes over a handle from the C API. Null is an empty batch.
-  explicit MessageBatch(rangeio_batch *owned) noexcept : handle_(owned) {}
+    explicit iterator(const rangeio_received *at) noexcept : at_(at) {}
+  };
 
   size_t size() const noexcept {
     size_t count;
-    rangeio_batch_items(handle_.get(), &count);
+    rangeio_message_batch_items(handle_.get(), &count);
     return count;
   }
   bool empty() const noexcept { return size() == 0; }
@@ -103,9 +104,13 @@ class MessageBatch {
   }
 
  private:
-  detail::Handle<rangeio_batch, rangeio_batch_free> handle_;
+  friend class Subscriber;
+  detail::Handle<rangeio_message_batch, rangeio_message_batch_free> handle_;
 
-  const rangeio_received *items() const noexcept { return rangeio_batch_items(handle_.get(), nullptr); }
+  // Null is an empty batch.
+  explicit MessageBatch(rangeio_message_batch *owned) noexcept : handle_(owned) {}
+
+  const rangeio_received *items() const noexcept { return rangeio_message_batch_items(handle_.get(), nullptr); }
 };
 
 namespace detail {

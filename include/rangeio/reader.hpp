@@ -27,13 +27,13 @@ class Reader {
   BatchStream stream() { return BatchStream(detail::get<ArrowArrayStream>(rangeio_reader_stream, get())); }
 
   std::optional<RecordBlock> next_block() {
-    auto block = detail::next<rangeio_records>(rangeio_reader_next_block, get());
+    auto block = detail::next<rangeio_record_block>(rangeio_reader_next_block, get());
     return block ? std::optional(RecordBlock(*block)) : std::nullopt;
   }
 
   std::optional<Record> next_record() {
     current_ = std::make_shared<const rangeio_reader *>(get());
-    auto record = detail::next<rangeio_records>(rangeio_reader_next_record, get());
+    auto record = detail::next<rangeio_record_block>(rangeio_reader_next_record, get());
     return record ? std::optional(Record(*record, current_)) : std::nullopt;
   }
 
@@ -41,7 +41,7 @@ class Reader {
   Sequence<Batch> batches() & {
     return Sequence<Batch>([this] { return next_batch(); });
   }
-  Sequence<RecordBlock> blocks() & {
+  Sequence<RecordBlock> record_blocks() & {
     return Sequence<RecordBlock>([this] { return next_block(); });
   }
   Sequence<Record> records() & {

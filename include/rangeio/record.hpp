@@ -25,15 +25,13 @@ enum class Type : rangeio_type {
 
 enum class JsonStyle : rangeio_json_style {
   Plain = RANGEIO_JSON_PLAIN,
-  PlainWithTextBytes = RANGEIO_JSON_TEXT_BYTES,
+  TextBytes = RANGEIO_JSON_TEXT_BYTES,
   Avro = RANGEIO_JSON_AVRO,
 };
 
 // A record or a part of one. A union's value has its branch's type.
 class Value {
  public:
-  explicit Value(const rangeio_value *lent) noexcept : value_(lent) {}
-
   Type type() const noexcept { return Type{rangeio_value_type(value_)}; }
   bool is_null() const noexcept { return type() == Type::Null; }
   std::string_view type_name() const noexcept { return detail::view(rangeio_value_type_name(value_)); }
@@ -77,14 +75,15 @@ class Value {
   }
 
  private:
+  friend class Record;
   const rangeio_value *value_;
+
+  explicit Value(const rangeio_value *lent) noexcept : value_(lent) {}
 };
 
 // Consecutive records of one block, as Avro binary in schema().
 class RecordBlock {
  public:
-  explicit RecordBlock(const rangeio_records &lent) noexcept : records_(lent) {}
-
   std::string_view data() const noexcept { return detail::view(records_.data); }
   size_t count() const noexcept { return records_.count; }
   std::string_view schema() const noexcept { return detail::view(records_.schema); }
@@ -93,17 +92,25 @@ class RecordBlock {
   std::string_view path() const noexcept { return detail::view(records_.path); }
   uint64_t block_offset() const noexcept { return records_.block_offset; }
   // The first record's index in the block.
-  uint64_t index() const noexcept { return records_.first_index; }
+  uint64_t first_index() const noexcept { return records_.first_index; }
 
  private:
-  rangeio_records records_;
+  friend class Reader;
+  friend class Record;
+  rangeio_record_block records_;
+
+  explicit RecordBlock(const rangeio_record_block &lent) noexcept : records_(lent) {}
 };
 
-class Record : public RecordBlock {
+class Record : private RecordBlock {
  public:
-  // `current` expires when the reader moves on.
-  Record(const rangeio_records &lent, std::weak_ptr<const rangeio_reader *> current) noexcept
-      : RecordBlock(lent), current_(std::move(current)) {}
+  using RecordBlock::block_offset;
+  using RecordBlock::data;
+  using RecordBlock::path;
+  using RecordBlock::schema;
+  using RecordBlock::schema_number;
+  // Its index in its block.
+  uint64_t index() const noexcept { return first_index(); }
 
   Value value() const { return Value(detail::get<const rangeio_value *>(rangeio_reader_value, reader())); }
   Value operator[](const std::string &field) const { return value()[field]; }
@@ -112,7 +119,12 @@ class Record : public RecordBlock {
   }
 
  private:
+  friend class Reader;
+  // It expires when the reader moves on.
   std::weak_ptr<const rangeio_reader *> current_;
+
+  Record(const rangeio_record_block &lent, std::weak_ptr<const rangeio_reader *> current) noexcept
+      : RecordBlock(lent), current_(std::move(current)) {}
 
   const rangeio_reader *reader() const {
     if (auto reader = current_.lock()) return *reader;

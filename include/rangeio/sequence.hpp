@@ -40,13 +40,19 @@ class Sequence {
     Sequence *sequence_;
   };
 
-  explicit Sequence(std::function<std::optional<Item>()> next) : next_(std::move(next)) {}
   iterator begin() { return item_ ? iterator(this) : ++iterator(this); }
   iterator end() { return iterator(); }
 
  private:
+  friend class Reader;
+  friend class Scan;
+  friend class Source;
+  friend class Subscriber;
+  friend class Value;
   std::function<std::optional<Item>()> next_;
   std::optional<Item> item_;
+
+  explicit Sequence(std::function<std::optional<Item>()> next) : next_(std::move(next)) {}
 };
 
 }  // namespace rangeio

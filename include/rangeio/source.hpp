@@ -40,7 +40,7 @@ class Options {
   detail::Handle<rangeio_options, rangeio_options_free> handle_{rangeio_options_new()};
 };
 
-struct File {
+struct FileInfo {
   std::string path;
   uint64_t size = 0;
   std::optional<std::string> version = std::nullopt;
@@ -70,10 +70,10 @@ class Source {
   }
 
   // With no storage, the files are local or in object stores.
-  static Source from_files(const std::vector<File> &files, const Options &options = {},
+  static Source from_files(const std::vector<FileInfo> &files, const Options &options = {},
                            std::shared_ptr<Storage> storage = nullptr) {
-    std::vector<rangeio_file> listed;
-    for (const File &file : files) {
+    std::vector<rangeio_file_info> listed;
+    for (const FileInfo &file : files) {
       listed.push_back({detail::c_text(file.path), file.size, file.version ? detail::c_text(*file.version) : nullptr});
     }
     return in_storage(std::move(storage), [&, chosen = options.get()](const rangeio_storage *callbacks) {
@@ -88,13 +88,13 @@ class Source {
   }
 
   // One file's bytes. With an `owner` that keeps them alive, they are not copied.
-  static Source from_memory(std::string_view bytes, const Options &options = {},
+  static Source from_bytes(std::string_view bytes, const Options &options = {},
                             std::shared_ptr<const void> owner = nullptr) {
     using Shared = std::shared_ptr<const void>;
     const rangeio_options *chosen = options.get();
     Shared *context = owner ? new Shared(std::move(owner)) : nullptr;
     void (*release)(void *) = [](void *kept) noexcept { delete static_cast<Shared *>(kept); };
-    return make(rangeio_source_from_memory, bytes.data(), bytes.size(), context ? release : nullptr, context, chosen);
+    return make(rangeio_source_from_bytes, bytes.data(), bytes.size(), context ? release : nullptr, context, chosen);
   }
 
   const rangeio_source *get() const noexcept { return handle_.get(); }
@@ -111,9 +111,9 @@ class Source {
   std::string avro_schema() const { return text(rangeio_source_avro_schema); }
   BatchSchema arrow_schema() const { return BatchSchema(detail::get<ArrowSchema>(rangeio_source_arrow_schema, get())); }
 
-  std::vector<File> files() const {
-    return detail::collect<rangeio_file>(rangeio_source_file, get(), [](rangeio_file file) {
-      return File{file.path, file.size, file.version ? std::optional<std::string>(file.version) : std::nullopt};
+  std::vector<FileInfo> files() const {
+    return detail::collect<rangeio_file_info>(rangeio_source_file, get(), [](rangeio_file_info file) {
+      return FileInfo{file.path, file.size, file.version ? std::optional<std::string>(file.version) : std::nullopt};
     });
   }
 

@@ -20,16 +20,16 @@ class Subscriber {
   const rangeio_subscriber *get() const noexcept { return handle_.get(); }
 
   // At least one message, or nothing at the head, at the limit or after a drain.
-  [[nodiscard]] std::optional<MessageBatch> next_batch() const { return next_within(-1); }
+  [[nodiscard]] std::optional<MessageBatch> next() const { return next_within(-1); }
   // The same, but an empty batch if no message comes in time.
-  [[nodiscard]] std::optional<MessageBatch> next_batch(std::chrono::milliseconds timeout) const {
+  [[nodiscard]] std::optional<MessageBatch> next(std::chrono::milliseconds timeout) const {
     // To C, a deadline that has passed would mean for ever.
     return next_within(std::max<int64_t>(timeout.count(), 0));
   }
 
   // This needs a named subscriber, because range-for would not keep a temporary one alive.
   Sequence<MessageBatch> batches() const & {
-    return Sequence<MessageBatch>([this] { return next_batch(); });
+    return Sequence<MessageBatch>([this] { return next(); });
   }
   Sequence<MessageBatch> batches() const && = delete;
 
@@ -70,7 +70,7 @@ class Subscriber {
   explicit Subscriber(rangeio_subscriber *owned) noexcept : handle_(owned) {}
 
   std::optional<MessageBatch> next_within(int64_t timeout_ms) const {
-    rangeio_batch *batch = nullptr;
+    rangeio_message_batch *batch = nullptr;
     rangeio_error *error = nullptr;
     rangeio_status result = rangeio_subscriber_next(get(), timeout_ms, &batch, &error);
     if (result < 0) throw detail::take_error(error);

@@ -50,7 +50,7 @@ impl Records {
     fn of(block: &RecordBlock<'_>) -> Self {
         Self {
             data: Bytes::of(block.data()),
-            count: block.records(),
+            count: block.count(),
             schema: Bytes::of(block.schema()),
             schema_number: block.schema_number(),
             path: Bytes::of(block.path()),
@@ -128,7 +128,7 @@ pub extern "C" fn rangeio_reader_json(
     produce(json, error, || {
         let chosen = match style {
             RANGEIO_JSON_PLAIN => JsonStyle::Plain,
-            RANGEIO_JSON_TEXT_BYTES => JsonStyle::PlainWithTextBytes,
+            RANGEIO_JSON_TEXT_BYTES => JsonStyle::TextBytes,
             RANGEIO_JSON_AVRO => JsonStyle::Avro,
             _ => return Err(Error::argument(format!("{style} is not a JSON style"))),
         };

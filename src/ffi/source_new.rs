@@ -123,7 +123,7 @@ impl AsRef<[u8]> for Lent {
 /// With a NULL `release` the bytes are copied. Otherwise they must stay unchanged until `release(context)`,
 /// which is called exactly once, on any thread, even if this call fails.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn rangeio_source_from_memory(
+pub unsafe extern "C" fn rangeio_source_from_bytes(
     data: *const c_void,
     size: usize,
     release: Option<unsafe extern "C" fn(context: *mut c_void)>,

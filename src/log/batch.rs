@@ -12,20 +12,20 @@ use crate::lock;
 ///
 /// Iterating by value takes the messages. Borrowing them is faster, because later batches then reuse their memory.
 #[derive(Clone)]
-pub struct Batch {
+pub struct MessageBatch {
     messages: Vec<Received>,
     home: Weak<Mutex<Vec<Received>>>,
 }
 
-impl Deref for Batch {
-    type Target = [Received];
+impl Deref for MessageBatch {
+    type SeekTarget = [Received];
 
     fn deref(&self) -> &[Received] {
         &self.messages
     }
 }
 
-impl IntoIterator for Batch {
+impl IntoIterator for MessageBatch {
     type Item = Received;
     type IntoIter = vec::IntoIter<Received>;
 
@@ -34,7 +34,7 @@ impl IntoIterator for Batch {
     }
 }
 
-impl<'a> IntoIterator for &'a Batch {
+impl<'a> IntoIterator for &'a MessageBatch {
     type Item = &'a Received;
     type IntoIter = slice::Iter<'a, Received>;
 
@@ -43,21 +43,21 @@ impl<'a> IntoIterator for &'a Batch {
     }
 }
 
-impl PartialEq for Batch {
+impl PartialEq for MessageBatch {
     fn eq(&self, other: &Self) -> bool {
         self.messages == other.messages
     }
 }
 
-impl Eq for Batch {}
+impl Eq for MessageBatch {}
 
-impl fmt::Debug for Batch {
+impl fmt::Debug for MessageBatch {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.messages.fmt(formatter)
     }
 }
 
-impl Drop for Batch {
+impl Drop for MessageBatch {
     fn drop(&mut self) {
         if let Some(home) = self.home.upgrade().filter(|_| !self.messages.is_empty()) {
             mem::swap(&mut *lock(&home), &mut self.messages);
@@ -74,8 +74,8 @@ pub(super) struct Spares {
 }
 
 impl Spares {
-    pub(super) fn lend(&self, messages: Vec<Received>) -> Batch {
-        Batch { messages, home: Arc::downgrade(&self.returned) }
+    pub(super) fn lend(&self, messages: Vec<Received>) -> MessageBatch {
+        MessageBatch { messages, home: Arc::downgrade(&self.returned) }
     }
 
     pub(super) fn draft(&mut self, key: &[u8], data: Option<&[u8]>) -> Draft<'_> {

@@ -70,7 +70,8 @@ fn relay(received: Received, origin: &Sha256, publisher: &Publisher) -> Result<(
     let published = time::to_text(publish_time)?;
     let new_id = || {
         let place = origin.clone().chain_update(partition.to_be_bytes()).chain_update(offset.to_be_bytes());
-        ids::derived(&place.chain_update(&published).finalize().into())
+        let (seconds, nanos) = time::to_parts(publish_time);
+        ids::derived(&place.chain_update(seconds.to_be_bytes()).chain_update(nanos.to_be_bytes()).finalize().into())
     };
     let new_id = message.attributes.get(ID_ATTRIBUTE).is_none_or(Vec::is_empty).then(new_id).transpose()?;
     message.attributes.entry(PUBLISH_TIME.to_owned()).or_insert_with(|| vec![published.into()]);

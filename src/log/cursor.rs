@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use crate::error::{Error, ErrorKind, Result};
 
 /// A seen id keeps its partition in 20 bits.
+/// Stored ids and reader locks depend on it, so changing it takes a new format version.
 pub(super) const MAX_PARTITIONS: u32 = 1 << 20;
 
 /// The next offset to read in a partition.
@@ -44,7 +45,7 @@ impl PartitionStatus {
 /// Where to seek to. As text it is `beginning`, `end`, an offset or an RFC 3339 time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Target {
+pub enum SeekTarget {
     /// The oldest message that is still held.
     Beginning,
     /// Behind the newest message.
@@ -55,7 +56,7 @@ pub enum Target {
     Time(SystemTime),
 }
 
-impl FromStr for Target {
+impl FromStr for SeekTarget {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {

@@ -164,6 +164,11 @@ fn check_format(sqlite: &rusqlite::Connection) -> Step<bool> {
     }
 }
 
+/// A newer rangeio may have migrated the file since it was opened.
+fn check_not_migrated(transaction: &Transaction<'_>) -> Step<()> {
+    check_version(transaction.prepare_cached("PRAGMA user_version")?.query_row([], |row| row.get(0))?)
+}
+
 fn check_version(version: i32) -> Step<()> {
     if version == FORMAT_VERSION {
         return Ok(());
@@ -193,7 +198,11 @@ impl Connection {
         stop: &AtomicBool,
         mut query: impl FnMut(&Transaction<'_>) -> Step<T>,
     ) -> Result<T> {
-        self.database.retry(stop, || query(&self.sqlite.transaction()?))
+        self.database.retry(stop, || {
+            let transaction = self.sqlite.transaction()?;
+            check_not_migrated(&transaction)?;
+            query(&transaction)
+        })
     }
 
     /// Runs `change` as the only writer. If it fails, nothing has changed.
@@ -210,8 +219,7 @@ impl Connection {
                 self.durability = durability;
             }
             let transaction = self.sqlite.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            // A newer rangeio may have migrated the file since it was opened.
-            check_version(transaction.prepare_cached("PRAGMA user_version")?.query_row([], |row| row.get(0))?)?;
+            check_not_migrated(&transaction)?;
             let value = change(&transaction)?;
             transaction.commit()?;
             Ok(value)

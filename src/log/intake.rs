@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use super::backend::{Event, Feed};
-use super::batch::{Batch, Spares};
+use super::batch::{MessageBatch, Spares};
 use super::cursor::Cursor;
 use super::dedupe::Deduplicator;
 use super::lanes::Lanes;
@@ -26,7 +26,14 @@ pub(super) struct Intake {
 impl Intake {
     pub(super) fn new(feed: Box<dyn Feed>, options: &Values) -> Self {
         let Values { batch_messages, batch_bytes, limit, .. } = *options;
-        Self { feed, events: Vec::new(), spares: Spares::default(), batch_messages, batch_bytes, allowed: limit.unwrap_or(usize::MAX) }
+        Self {
+            feed,
+            events: Vec::new(),
+            spares: Spares::default(),
+            batch_messages,
+            batch_bytes,
+            allowed: limit.unwrap_or(usize::MAX),
+        }
     }
 
     pub(super) fn is_at_limit(&self) -> bool {
@@ -44,7 +51,7 @@ impl Intake {
         lanes: &Mutex<Lanes>,
         deduplicator: Option<&Mutex<Deduplicator>>,
         cancelled: &AtomicBool,
-    ) -> Result<Batch> {
+    ) -> Result<MessageBatch> {
         self.align(&mut lock(lanes))?;
         let first = self.feed.next(wait, &mut self.spares);
         let mut lanes = lock(lanes);

@@ -13,7 +13,7 @@ const EVENT_TIME_BYTES: usize = 12;
 const LEAST_CHARGE: usize = 256;
 
 /// What is published.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Message {
     /// Chooses the partition. Empty means none.
@@ -40,10 +40,17 @@ pub struct Received {
     pub publish_time: SystemTime,
 }
 
+impl Default for Message {
+    /// Its data is empty, not null, which would delete its key from a compacted Kafka topic.
+    fn default() -> Self {
+        Self::new([])
+    }
+}
+
 impl Message {
     /// A message with this payload.
     pub fn new(data: impl Into<Vec<u8>>) -> Self {
-        Self { data: Some(data.into()), ..Self::default() }
+        Self { key: Vec::new(), data: Some(data.into()), attributes: BTreeMap::new(), event_time: None }
     }
 
     /// Sets the key.

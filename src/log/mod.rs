@@ -52,12 +52,13 @@ mod subscriber;
 pub(crate) mod time;
 mod worker;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use batch::Batch;
+pub use batch::MessageBatch;
 pub use copy::Copied;
-pub use cursor::{Cursor, PartitionStatus, Target};
+pub use cursor::{Cursor, PartitionStatus, SeekTarget};
 pub use export::Exported;
 pub use ids::ID_ATTRIBUTE;
 pub use message::{Message, Received};
@@ -117,6 +118,18 @@ impl Log {
         let name = Name::topic(topic)?;
         check_cursors(&*self.backend.topic(&name)?, cursors, |held| 0..held.end)?;
         self.backend.trim(&name, cursors)
+    }
+
+    /// Deletes the messages that all of these subscriptions have committed. With none, it deletes nothing.
+    pub fn trim_read_by(&self, topic: &str, subscriptions: &[impl AsRef<str>]) -> Result<()> {
+        let mut lowest = BTreeMap::new();
+        for subscription in subscriptions {
+            for status in self.status(subscription.as_ref(), Some(topic))? {
+                let offset = lowest.entry(status.partition).or_insert(status.head);
+                *offset = status.cursor.min(*offset);
+            }
+        }
+        self.trim(topic, &Vec::from_iter(lowest.into_iter().map(|(partition, offset)| Cursor { partition, offset })))
     }
 
     /// Creates a subscription at the topic's oldest messages. Cursors that exist stay as they are.

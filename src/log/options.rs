@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::time::Duration;
 
-use super::cursor::{MAX_PARTITIONS, Target};
+use super::cursor::{MAX_PARTITIONS, SeekTarget};
 use super::ids::ID_ATTRIBUTE;
 use super::routing::Routing;
 use crate::error::{Error, Result};
@@ -128,7 +128,7 @@ options! {
     topic: Option<String> = None, text, "TOPIC", "The subscription's topic, needed if it has no cursor yet";
     partitions: Option<BTreeSet<u32>> = None, |value| partition_list(value).map(Some), "N,N-N,...",
         "Partitions to read [default: all]";
-    from: Option<Target> = None, |value: &str| value.parse().ok().map(Some), "beginning|end|OFFSET|TIME",
+    from: Option<SeekTarget> = None, |value: &str| value.parse().ok().map(Some), "beginning|end|OFFSET|TIME",
         "Where to start; a time is like 2026-01-31T12:00:00Z [default: the committed cursors]";
     follow: bool = false, boolean, "true|false", "Wait for new messages and partitions, and do not end at the head";
     limit: Option<usize> = None, |value| count(value).map(Some), "N", "End after this many messages";
@@ -195,6 +195,7 @@ impl Options {
     }
 
     /// Describes every option, except those of the form `kafka.NAME`, which set librdkafka's property `NAME`.
+    #[doc(hidden)]
     pub fn all() -> &'static [OptionInfo] {
         ALL
     }

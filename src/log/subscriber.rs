@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, TryLockError};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::backend::{Bounds, NEVER, Subscription, Topic};
-use super::batch::Batch;
-use super::cursor::{Cursor, PartitionStatus, Target, check_partitions, partitions_of};
+use super::batch::MessageBatch;
+use super::cursor::{Cursor, PartitionStatus, SeekTarget, check_partitions, partitions_of};
 use super::database::Database;
 use super::dedupe::Deduplicator;
 use super::intake::Intake;
@@ -42,9 +42,10 @@ pub struct Subscriber {
 
 /// What [`Subscriber::next`] found.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Next {
     /// At least one message.
-    Messages(Batch),
+    Messages(MessageBatch),
     /// Nothing yet.
     Timeout,
     /// The head or the `limit` was reached, or the subscriber was drained.
@@ -62,7 +63,7 @@ impl Subscriber {
         let count = topic.partitions(&NEVER)?;
         let partitions: Vec<u32> = options.partitions.clone().map_or_else(|| (0..count).collect(), Vec::from_iter);
         check_partitions(&partitions, count, topic.name())?;
-        if matches!(options.from, Some(Target::Offset(_))) && options.partitions.is_none() && count > 1 {
+        if matches!(options.from, Some(SeekTarget::Offset(_))) && options.partitions.is_none() && count > 1 {
             let cause = format!("topic {} has {count} partitions, each with its own offsets", topic.name());
             return Err(Error::argument(cause).with_advice("to start at an offset, also give the option partitions"));
         }
@@ -153,7 +154,7 @@ impl Subscriber {
     }
 
     /// Goes on at `target` in one partition, or in all that are read. It commits nothing.
-    pub fn seek(&self, partition: Option<u32>, target: Target) -> Result<()> {
+    pub fn seek(&self, partition: Option<u32>, target: SeekTarget) -> Result<()> {
         let own = lock(&self.lanes).partitions();
         let partitions = match partition {
             Some(partition) if !own.contains(&partition) => return Err(not_read(partition)),
@@ -215,17 +216,17 @@ fn take_over(subscription: &dyn Subscription, partitions: &[u32]) -> Result<(Vec
     Ok((bounds.iter().map(cursor).collect(), bounds))
 }
 
-fn resolve(topic: &dyn Topic, target: Target, bounds: &Bounds) -> Result<Vec<Cursor>> {
+fn resolve(topic: &dyn Topic, target: SeekTarget, bounds: &Bounds) -> Result<Vec<Cursor>> {
     let by_time = match target {
-        Target::Time(time) => topic.offsets_at(&Vec::from_iter(bounds.keys().copied()), time)?,
+        SeekTarget::Time(time) => topic.offsets_at(&Vec::from_iter(bounds.keys().copied()), time)?,
         _ => vec![None; bounds.len()],
     };
     let cursor = |((&partition, held), by_time): ((&u32, &Range<u64>), Option<u64>)| {
         let offset = match target {
-            Target::Beginning => held.start,
-            Target::End => held.end,
-            Target::Offset(offset) => offset,
-            Target::Time(_) => by_time.unwrap_or(held.end).clamp(held.start, held.end),
+            SeekTarget::Beginning => held.start,
+            SeekTarget::End => held.end,
+            SeekTarget::Offset(offset) => offset,
+            SeekTarget::Time(_) => by_time.unwrap_or(held.end).clamp(held.start, held.end),
         };
         Cursor { partition, offset }.check_within(held).map(|()| Cursor { partition, offset })
     };

@@ -81,7 +81,7 @@ const TABLE: &[(&str, Role, Form, &str)] = &[
 ];
 
 pub(super) fn described() -> impl Iterator<Item = OptionInfo> {
-    TABLE.iter().map(|(key, _, form, help)| OptionInfo { key, value: form.name, help, topic: "Object stores" })
+    TABLE.iter().map(|(key, _, form, help)| OptionInfo { key, form: form.name, help, heading: "Object stores" })
 }
 
 fn is_line(text: &str) -> bool {

@@ -27,18 +27,19 @@ pub struct Options {
     access: Access,
 }
 
-/// The description of one option, for programs that offer them all.
+/// The description of one option, for the command line. It may change in any release.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct OptionInfo {
     /// The key to pass to [`Options::set`].
     pub key: &'static str,
     /// The form of its value: `true|false`, `BYTES`, `N`, ...
-    pub value: &'static str,
+    pub form: &'static str,
     /// What it does, and its default.
     pub help: &'static str,
     /// A heading to list it under.
-    pub topic: &'static str,
+    pub heading: &'static str,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,6 +117,7 @@ impl Options {
     }
 
     /// Describes every option.
+    #[doc(hidden)]
     pub fn all() -> &'static [OptionInfo] {
         static ALL: LazyLock<Vec<OptionInfo>> =
             LazyLock::new(|| READING.iter().copied().chain(access::described()).collect());

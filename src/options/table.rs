@@ -8,7 +8,7 @@ use crate::error::Error;
 /// Defines a struct of parsed values and a list that describes them, from rows under headings.
 macro_rules! options {
     ($values:ident, $list:ident; $(
-        [$topic:expr] $($key:ident: $type:ty = $default:expr, $parse:expr, $value:literal, $help:literal;)*
+        [$heading:expr] $($key:ident: $type:ty = $default:expr, $parse:expr, $value:literal, $help:literal;)*
     )*) => {
         /// Every option, parsed.
         #[derive(Clone, Debug)]
@@ -34,7 +34,7 @@ macro_rules! options {
         }
 
         const $list: &[$crate::OptionInfo] =
-            &[$($($crate::OptionInfo { key: stringify!($key), value: $value, help: $help, topic: $topic },)*)*];
+            &[$($($crate::OptionInfo { key: stringify!($key), form: $value, help: $help, heading: $heading },)*)*];
     };
 }
 pub(crate) use options;

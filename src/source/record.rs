@@ -145,7 +145,7 @@ impl<'a> RecordBlock<'a> {
     }
 
     /// How many records there are: at least one.
-    pub fn records(&self) -> usize {
+    pub fn count(&self) -> usize {
         self.count
     }
 

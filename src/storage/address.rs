@@ -14,6 +14,7 @@ pub(crate) enum Service {
     Web,
 }
 
+/// A service's first scheme is its canonical one.
 const SCHEMES: [(&str, Service); 8] = [
     ("s3", Service::S3),
     ("s3a", Service::S3),

@@ -46,7 +46,7 @@ static void a_scan_on_threads_keeps_order_and_totals(void) {
   OK(rangeio_options_set(options, "min_bundle_size", "64", &error));
   rangeio_source *source;
   rangeio_scan *scan;
-  OK(rangeio_source_from_memory(file.data, file.size, NULL, NULL, options, &source, &error));
+  OK(rangeio_source_from_bytes(file.data, file.size, NULL, NULL, options, &source, &error));
   rangeio_options_free(options);
   struct ArrowArray batch;
   struct ArrowArrayStream stream;

@@ -4,7 +4,7 @@ static container file;
 
 static void reading_fails(rangeio_source *source, rangeio_status status, const char *words) {
   rangeio_reader *reader = open_and_free(source);
-  rangeio_records block;
+  rangeio_record_block block;
   rangeio_status got;
   while ((got = rangeio_reader_next_block(reader, &block, &error)) == RANGEIO_OK) continue;
   FAILS(got, status, words);

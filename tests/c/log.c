@@ -26,10 +26,10 @@ static void messages_come_back_unchanged(void) {
   rangeio_publisher_free(publisher);
 
   rangeio_subscriber *subscriber = subscriber_of(log, NULL, NULL);
-  rangeio_batch *batch;
+  rangeio_message_batch *batch;
   size_t count;
   OK(rangeio_subscriber_next(subscriber, -1, &batch, &error));
-  const rangeio_received *got = rangeio_batch_items(batch, &count);
+  const rangeio_received *got = rangeio_message_batch_items(batch, &count);
   CHECK(acknowledged == 3 && count == 3);
   for (size_t i = 0; i < count; i++) {
     const rangeio_message *message = &got[i].message;
@@ -43,7 +43,7 @@ static void messages_come_back_unchanged(void) {
   CHECK(equals(sorted[0].name, "none") && sorted[0].value_count == 0);
   CHECK(equals(sorted[1].name, "🚕") && sorted[1].value_count == 3);
   for (size_t i = 0; i < 3; i++) CHECK(same_bytes(sorted[1].values[i], values[i]));
-  rangeio_batch_free(batch);
+  rangeio_message_batch_free(batch);
   rangeio_subscriber_free(subscriber);
   rangeio_log_free(log);
   remove_orders();
@@ -90,7 +90,7 @@ static void topics_grow_and_are_trimmed(void) {
   OK(rangeio_log_grow_topic(log, "orders", 2, &error));
   OK(rangeio_log_trim(log, "orders", &(rangeio_cursor){0, 2}, 1, &error));
   rangeio_subscriber *subscriber = subscriber_of(log, NULL, NULL);
-  rangeio_batch *batch;
+  rangeio_message_batch *batch;
   FAILS(rangeio_subscriber_next(subscriber, -1, &batch, &error), RANGEIO_OUT_OF_RANGE, "deleted");
   rangeio_subscriber_free(subscriber);
 
@@ -112,7 +112,7 @@ static void *wait_for_the_end(void *subscriber) {
 }
 
 static void *wait_for_a_cancel(void *subscriber) {
-  rangeio_batch *batch;
+  rangeio_message_batch *batch;
   FAILS(rangeio_subscriber_next(subscriber, -1, &batch, &error), RANGEIO_CANCELLED, "cancelled");
   return NULL;
 }
@@ -121,9 +121,9 @@ static void a_follower_is_stopped(rangeio_status (*stop)(const rangeio_subscribe
                                   void *(*wait)(void *)) {
   rangeio_log *log = new_orders("a");
   rangeio_subscriber *subscriber = subscriber_of(log, "follow", "true");
-  rangeio_batch *batch, *untouched = NULL;
+  rangeio_message_batch *batch, *untouched = NULL;
   OK(rangeio_subscriber_next(subscriber, -1, &batch, &error));
-  rangeio_batch_free(batch);
+  rangeio_message_batch_free(batch);
   CHECK(rangeio_subscriber_next(subscriber, 1, &untouched, &error) == RANGEIO_TIMEOUT && !untouched && !error);
   pthread_t thread;
   CHECK(pthread_create(&thread, NULL, wait, subscriber) == 0);
@@ -183,7 +183,7 @@ static void free_in_order(const int order[HANDLES]) {
   rangeio_log *log = new_orders("ab");
   rangeio_publisher *publisher = publisher_of(log, "batch_delay", "3600");
   rangeio_subscriber *subscriber = subscriber_of(log, "batch_messages", "1");
-  rangeio_batch *batch;
+  rangeio_message_batch *batch;
   OK(rangeio_subscriber_next(subscriber, -1, &batch, &error));
   for (int i = 0; i < HANDLES; i++) {
     if (order[i] == LOG) {
@@ -197,8 +197,8 @@ static void free_in_order(const int order[HANDLES]) {
       OK(rangeio_subscriber_commit(subscriber, &error));
       rangeio_subscriber_free(subscriber);
     } else {
-      CHECK(equals(rangeio_batch_items(batch, NULL)->message.data, "a"));
-      rangeio_batch_free(batch);
+      CHECK(equals(rangeio_message_batch_items(batch, NULL)->message.data, "a"));
+      rangeio_message_batch_free(batch);
     }
   }
   OK(rangeio_log_open(path_of("log.db"), NULL, &log, &error));

@@ -42,11 +42,11 @@ static void calls_without_a_status_accept_null(void) {
   rangeio_log_free(NULL);
   rangeio_publisher_free(NULL);
   rangeio_subscriber_free(NULL);
-  rangeio_batch_free(NULL);
+  rangeio_message_batch_free(NULL);
   rangeio_cursors_free(NULL);
   rangeio_statuses_free(NULL);
   size_t counts[] = {1, 1, 1};
-  CHECK(!rangeio_batch_items(NULL, &counts[0]) && !rangeio_batch_items(NULL, NULL));
+  CHECK(!rangeio_message_batch_items(NULL, &counts[0]) && !rangeio_message_batch_items(NULL, NULL));
   CHECK(!rangeio_cursors_items(NULL, &counts[1]) && !rangeio_statuses_items(NULL, &counts[2]));
   CHECK(counts[0] == 0 && counts[1] == 0 && counts[2] == 0);
 }

@@ -65,15 +65,15 @@ rangeio_subscriber *subscriber_of(const rangeio_log *log, const char *key, const
 
 bool reads_letters(const rangeio_subscriber *subscriber, const char *letters) {
   bool are_equal = true;
-  rangeio_batch *batch;
+  rangeio_message_batch *batch;
   rangeio_status status;
   while ((status = rangeio_subscriber_next(subscriber, -1, &batch, &error)) == RANGEIO_OK) {
     size_t count;
-    const rangeio_received *items = rangeio_batch_items(batch, &count);
+    const rangeio_received *items = rangeio_message_batch_items(batch, &count);
     for (size_t i = 0; i < count && are_equal; i++) {
       are_equal = *letters && equals(items[i].message.data, (char[]){*letters++, 0});
     }
-    rangeio_batch_free(batch);
+    rangeio_message_batch_free(batch);
   }
   END(status);
   return are_equal && !*letters;

@@ -49,7 +49,7 @@ static void null_inputs_are_errors(void) {
   REFUSED(rangeio_source_from_locations(NULL, 1, NULL, out, &error));
   REFUSED(rangeio_source_from_files(NULL, 1, NULL, NULL, out, &error));
   REFUSED(rangeio_source_from_descriptor(NULL, NULL, out, &error));
-  REFUSED(rangeio_source_from_memory(NULL, 1, NULL, NULL, NULL, out, &error));
+  REFUSED(rangeio_source_from_bytes(NULL, 1, NULL, NULL, NULL, out, &error));
   REFUSED(rangeio_value_as_boolean(NULL, out, &error));
   REFUSED(rangeio_value_as_long(NULL, out, &error));
   REFUSED(rangeio_value_as_double(NULL, out, &error));

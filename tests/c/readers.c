@@ -6,7 +6,7 @@ static container file;
 
 static void progress_and_checkpoints_count_taken_records(void) {
   rangeio_reader *reader = open_and_free(source_of(&file, NULL, NULL));
-  rangeio_records block;
+  rangeio_record_block block;
   rangeio_progress all, some;
   rangeio_source *rest;
   OK(rangeio_reader_next_block(reader, &block, &error));
@@ -42,7 +42,7 @@ static void splits_hand_over_the_rest(void) {
 
 static void a_tracker_ends_the_reader(void) {
   rangeio_reader *reader = open_and_free(source_of(&file, NULL, NULL));
-  rangeio_records block;
+  rangeio_record_block block;
   uint64_t offset;
   OK(rangeio_reader_next_block(reader, &block, &error));
   OK(rangeio_reader_next_offset(reader, &offset, &error));

@@ -59,7 +59,7 @@ static void header_and_blocks(void) {
 
 static void local_files(const char *path) {
   rangeio_source *source, *pinned, *part;
-  rangeio_file listed;
+  rangeio_file_info listed;
   char *text;
   OK(rangeio_source_from_locations((const char *[]){path, path}, 2, NULL, &source, &error));
   OK(rangeio_source_validate(source, &error));

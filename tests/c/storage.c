@@ -54,7 +54,7 @@ static const rangeio_storage STORAGE = {sizeof STORAGE, &store, release, open_fi
 static rangeio_source *listed(const char *name) {
   store = (struct store){.version = "v1"};
   rangeio_source *source;
-  OK(rangeio_source_from_files(&(rangeio_file){name, file.size, "v1"}, 1, &STORAGE, NULL, &source, &error));
+  OK(rangeio_source_from_files(&(rangeio_file_info){name, file.size, "v1"}, 1, &STORAGE, NULL, &source, &error));
   return source;
 }
 
@@ -116,10 +116,10 @@ static void the_struct_can_grow(void) {
 static void lent_memory_is_released_once(void) {
   rangeio_source *source;
   store.releases = 0;
-  OK(rangeio_source_from_memory(file.data, file.size, release, &store, NULL, &source, &error));
+  OK(rangeio_source_from_bytes(file.data, file.size, release, &store, NULL, &source, &error));
   rangeio_reader *reader = open_and_free(source);
   CHECK(store.releases == 0 && read_numbered(reader, 0) == 30 && store.releases == 1);
-  FAILS(rangeio_source_from_memory(NULL, 1, release, &store, NULL, &source, &error), RANGEIO_INVALID_ARGUMENT, "null");
+  FAILS(rangeio_source_from_bytes(NULL, 1, release, &store, NULL, &source, &error), RANGEIO_INVALID_ARGUMENT, "null");
   CHECK(store.releases == 2);
 }
 

@@ -78,7 +78,7 @@ rangeio_source *source_of(const container *file, const char *key, const char *va
   rangeio_options *options = rangeio_options_new();
   if (key) OK(rangeio_options_set(options, key, value, &error));
   rangeio_source *source;
-  OK(rangeio_source_from_memory(file->data, file->size, NULL, NULL, options, &source, &error));
+  OK(rangeio_source_from_bytes(file->data, file->size, NULL, NULL, options, &source, &error));
   rangeio_options_free(options);
   return source;
 }

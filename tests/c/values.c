@@ -60,7 +60,7 @@ void test_values(void) {
   rangeio_reader *reader = open_and_free(source_of(&file, NULL, NULL));
   const rangeio_value *value;
   const char *plain, *avro;
-  rangeio_records record;
+  rangeio_record_block record;
   FAILS(rangeio_reader_value(reader, &value, &error), RANGEIO_INVALID_ARGUMENT, "no current record");
   OK(rangeio_reader_next_record(reader, &record, &error));
   CHECK(record.count == 1 && record.data.size == sizeof RECORD - 1 && record.block_offset == file.offsets[0]);

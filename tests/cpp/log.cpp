@@ -71,7 +71,7 @@ static void messages_come_back_unchanged() {
   publisher.flush();
   CHECK(publisher.acknowledged() == sent.size());
 
-  MessageBatch batch = orders.log.subscriber("billing").next_batch().value();
+  MessageBatch batch = orders.log.subscriber("billing").next().value();
   CHECK(batch.size() == sent.size() && batch.at(0).data() == "" && !batch.at(1).data());
   uint64_t offset = 0;
   for (Received message : batch) {
@@ -87,7 +87,7 @@ static void cursors_move_only_with_a_commit() {
   CHECK(data_left(orders.log.subscriber("billing")) == "abcd" && orders.committed() == 0);
   Subscriber subscriber = orders.log.subscriber("billing", {{"batch_messages", "3"}});
   THROWS(Busy, "billing", orders.log.subscriber("billing"));
-  MessageBatch batch = subscriber.next_batch().value();
+  MessageBatch batch = subscriber.next().value();
   CHECK(subscriber.positions().at(0).offset == 3 && subscriber.status().at(0).backlog == 1);
   CHECK(subscriber.watermark().value().seconds >= batch.at(2).publish_time().seconds);
   subscriber.commit({batch.at(0).next_cursor()});
@@ -120,18 +120,18 @@ static void topics_grow_and_are_trimmed() {
 static void a_follower_times_out_drains_and_cancels() {
   Orders orders;
   Subscriber subscriber = orders.log.subscriber("billing", {{"follow", "true"}});
-  CHECK(subscriber.next_batch(1ms).value().empty() && subscriber.next_batch(-1ms).value().empty());
-  MessageBatch none = subscriber.next_batch(0ms).value();
+  CHECK(subscriber.next(1ms).value().empty() && subscriber.next(-1ms).value().empty());
+  MessageBatch none = subscriber.next(0ms).value();
   CHECK(none.begin() == none.end());
-  auto wait = [&] { return std::async(std::launch::async, [&] { return subscriber.next_batch(); }); };
+  auto wait = [&] { return std::async(std::launch::async, [&] { return subscriber.next(); }); };
   auto waiting = wait();
   orders.log.publisher("orders").publish({"flushed by the destructor"});
   CHECK(waiting.get().value().at(0).data() == "flushed by the destructor");
   waiting = wait();
   subscriber.drain();
-  CHECK(!waiting.get() && !subscriber.next_batch(1ms));
+  CHECK(!waiting.get() && !subscriber.next(1ms));
   subscriber.cancel();
-  THROWS(Cancelled, "cancelled", (void)subscriber.next_batch());
+  THROWS(Cancelled, "cancelled", (void)subscriber.next());
   subscriber.commit();
   CHECK(orders.committed() == 1);
 }
@@ -179,7 +179,7 @@ static void misuse_throws() {
   LogOptions options, taken_options = std::move(options);
   THROWS(InvalidArgument, "moved from", orders.log.subscriber("billing", options));
   Subscriber subscriber = orders.log.subscriber("billing"), taken_subscriber = std::move(subscriber);
-  THROWS(InvalidArgument, "subscriber", (void)subscriber.next_batch());
+  THROWS(InvalidArgument, "subscriber", (void)subscriber.next());
   // The log is destroyed before its subscriber reads.
   (void)Log(std::move(orders.log));
   THROWS(InvalidArgument, "log", orders.log.status("billing"));

@@ -63,7 +63,7 @@ static void splits_race_the_read(const Source &source) {
   Source last = reader.split_at_fraction(0.75).value();
   CHECK(!reader.progress().split_points_remaining && reader.source().range()->end == last.range()->start);
   auto racing = std::async(std::launch::async, [&] { return reader.split_remainder(0.5); });
-  for (const RecordBlock &block : reader.blocks()) next += block.count();
+  for (const RecordBlock &block : reader.record_blocks()) next += block.count();
   if (auto middle = racing.get()) next = read_from(*middle, next);
   CHECK(read_from(last, next) == PAST_LAST && reader.progress().split_points_remaining == 0u);
 }

@@ -50,9 +50,9 @@ static void storage_is_read_and_released(const std::shared_ptr<Bucket> &bucket) 
 
 static void damage_is_thrown_or_reported(const std::string &bytes) {
   auto cut = std::make_shared<std::string>(bytes, 0, bytes.size() - 1);
-  THROWS(Damaged, "truncated", read_from(Source::from_memory(*cut), 1));
+  THROWS(Damaged, "truncated", read_from(Source::from_bytes(*cut), 1));
   {
-    Reader reader(Source::from_memory(*cut, {{"on_damage", "skip"}}, cut));
+    Reader reader(Source::from_bytes(*cut, {{"on_damage", "skip"}}, cut));
     CHECK(cut.use_count() == 2 && reader.next_batch().value()->length == 1950 && !reader.next_batch());
     Damage lost = reader.damage().at(0);
     CHECK(lost.end == cut->size() && lost.cause.offset() == lost.start && lost.cause.kind() == ErrorKind::Damaged);

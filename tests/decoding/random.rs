@@ -70,7 +70,7 @@ fn decoded_blocks(source: &Source) -> Result<Vec<Value>> {
     while let Some(block) = reader.next_block()? {
         let schema = schema.get_or_insert_with(|| without_defaults(block.schema()));
         let (decoder, mut data) = (GenericDatumReader::builder(schema).build().unwrap(), block.data());
-        records.extend((0..block.records()).map(|_| decoder.read_value(&mut data).unwrap()));
+        records.extend((0..block.count()).map(|_| decoder.read_value(&mut data).unwrap()));
         assert!(data.is_empty());
     }
     Ok(records)

@@ -77,7 +77,7 @@ fn a_large_block_comes_in_parts() {
     let mut reader = file(&json!("int"), &[1, 2, 3].map(long)).source(&[("batch_rows", "2")]).reader().unwrap();
     for (first, records) in [(0, &[1, 2][..]), (2, &[3])] {
         let block = reader.next_block().unwrap().unwrap();
-        assert_eq!((block.first_index(), block.records(), block.data()), (first, records.len(), &longs(records)[..]));
+        assert_eq!((block.first_index(), block.count(), block.data()), (first, records.len(), &longs(records)[..]));
         assert_eq!(block.schema(), r#""int""#);
     }
     assert!(reader.next_block().unwrap().is_none());

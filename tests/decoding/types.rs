@@ -104,7 +104,7 @@ fn the_other_json_styles() {
     let source = file(&schema, &[[long(1), sized("é"), sized([0xff]), long(1)].concat()]).source(&[]);
     let read = |style| json_records(&source, style).unwrap();
     assert_eq!(read(JsonStyle::Avro), [json!({"u": {"bytes": "\u{c3}\u{a9}"}, "b": "\u{ff}", "d": 1})]);
-    assert_eq!(read(JsonStyle::PlainWithTextBytes), [json!({"u": "é", "b": "/w==", "d": "1970-01-02"})]);
+    assert_eq!(read(JsonStyle::TextBytes), [json!({"u": "é", "b": "/w==", "d": "1970-01-02"})]);
 }
 
 #[test]

@@ -204,6 +204,12 @@ pub fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
 }
 
 #[track_caller]
+pub fn null_message() -> Message {
+    let mut message = Message::default();
+    message.data = None;
+    message
+}
+
 pub fn batch_of(subscriber: &Subscriber) -> Vec<Received> {
     match subscriber.next(PATIENCE).unwrap() {
         Next::Messages(batch) => batch.to_vec(),

@@ -5,7 +5,7 @@ use std::thread::sleep;
 use std::time::{Duration, SystemTime};
 
 use rangeio::ErrorKind::*;
-use rangeio::log::{ID_ATTRIBUTE, Message, Target};
+use rangeio::log::{ID_ATTRIBUTE, Message, SeekTarget};
 
 use crate::bench::*;
 
@@ -47,7 +47,7 @@ fn a_redelivery_passes_again(bench: &Bench) {
     let subscriber = bench.subscriber(&[DEDUPLICATE]);
     assert_eq!(texts(&rest_of(&subscriber)), ["a1", "b1", "c1"]);
     subscriber.commit().unwrap();
-    subscriber.seek(None, Target::Beginning).unwrap();
+    subscriber.seek(None, SeekTarget::Beginning).unwrap();
     assert_eq!(texts(&rest_of(&subscriber)), ["a1", "b1", "c1"]);
     subscriber.commit_cursors(&[at(0, 1)]).unwrap();
     drop(subscriber);
@@ -65,7 +65,7 @@ fn random_commits_restarts_and_seeks_lose_nothing(bench: &Bench) {
         let limit = if round == 11 { 10_000 } else { random.usize(1..90) }.to_string();
         let subscriber = bench.subscriber(&[DEDUPLICATE, ("limit", &limit), ("batch_messages", "17")]);
         if random.u8(..4) == 0 {
-            subscriber.seek(Some(random.u32(..3)), Target::Beginning).unwrap();
+            subscriber.seek(Some(random.u32(..3)), SeekTarget::Beginning).unwrap();
         }
         let read = rest_of(&subscriber);
         let mut cursors = subscriber.positions();
@@ -172,7 +172,7 @@ fn a_missing_id_stops_reading_behind_what_came_before(bench: &Bench) {
     refused(ending, SchemaMismatch, "offset 1 has no id: it lacks the attribute x-goog-pubsublite-dataflow-uuid");
     refused(subscriber.next(PATIENCE), SchemaMismatch, "on_missing_id=pass");
     subscriber.commit().unwrap();
-    subscriber.seek(None, Target::Offset(2)).unwrap();
+    subscriber.seek(None, SeekTarget::Offset(2)).unwrap();
     refused(subscriber.next(PATIENCE), SchemaMismatch, "has 2 values, not 1");
     drop(subscriber);
     assert_eq!(texts(&bench.read(&[DEDUPLICATE, ("on_missing_id", "pass")])), ["none", "two", "d"]);

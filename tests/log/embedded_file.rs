@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use rangeio::ErrorKind::*;
-use rangeio::log::{Log, Message, Target};
+use rangeio::log::{Log, Message, SeekTarget};
 use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 
@@ -149,10 +149,12 @@ fn a_newer_format_is_refused_untouched() {
 }
 
 #[test]
-fn a_publisher_stops_when_the_file_is_migrated_under_it() {
+fn publishers_and_subscribers_stop_when_the_file_is_migrated_under_them() {
     let bench = Bench::embedded();
-    let publisher = bench.create(1).publisher(&[]);
+    bench.create(1).publish(numbered(0..3));
+    let (publisher, subscriber) = (bench.publisher(&[]), bench.subscriber(&[]));
     sql(&bench, "PRAGMA user_version = 2");
+    refused(subscriber.next(PATIENCE), Unsupported, "format version 2");
     publisher.publish(&Message::new("")).unwrap();
     refused(publisher.flush(), Unsupported, "format version 2");
 }
@@ -206,7 +208,7 @@ fn damage_is_an_error_that_a_seek_gets_past() {
         let subscriber = bench.subscriber(&[]);
         let (before, ending) = until_stopped(&subscriber);
         refused(ending, Damaged, words);
-        subscriber.seek(None, Target::Offset(4)).unwrap();
+        subscriber.seek(None, SeekTarget::Offset(4)).unwrap();
         assert_eq!((numbers(&before), numbers(&rest_of(&subscriber))), (vec![0, 1], vec![4, 5]));
     }
 }

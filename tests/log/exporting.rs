@@ -21,7 +21,7 @@ on_each_backend!(
 const SMALL_FILES: Pairs = &[("file_bytes", "2560")];
 
 pub fn records(folder: &Path) -> Vec<Value> {
-    json_records(&Source::new(folder, &rangeio::Options::new()).unwrap(), JsonStyle::PlainWithTextBytes).unwrap()
+    json_records(&Source::new(folder, &rangeio::Options::new()).unwrap(), JsonStyle::TextBytes).unwrap()
 }
 
 /// The one number in each record's data.
@@ -85,7 +85,7 @@ fn a_record_has_the_fields_that_read_prints_in_every_codec() {
     for codec in ["null", "deflate", "snappy", "zstandard"] {
         let bench = Bench::embedded();
         let full = Message::new("d").with_key("k").with_attribute("a", "2").with_attribute("a", "1");
-        bench.create(1).publish([full.with_event_time(UNIX_EPOCH - Duration::from_micros(1)), Message::default()]);
+        bench.create(1).publish([full.with_event_time(UNIX_EPOCH - Duration::from_micros(1)), null_message()]);
         let mut printed = bench.run("read SUBSCRIPTION --no-commit").ok();
         assert_eq!(
             bench.run(&format!("export SUBSCRIPTION out --codec {codec}")).ok(),

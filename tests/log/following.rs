@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use rangeio::ErrorKind::Cancelled;
-use rangeio::log::{Next, Target};
+use rangeio::log::{Next, SeekTarget};
 
 use crate::bench::*;
 
@@ -44,7 +44,7 @@ fn the_watermark_waits_for_unread_messages_and_advances_when_idle(bench: &Bench)
         assert!(std::mem::replace(&mut last, watermark) <= watermark && watermark <= Some(SystemTime::now()));
         watermark > Some(caught_up)
     });
-    subscriber.seek(None, Target::Beginning).unwrap();
+    subscriber.seek(None, SeekTarget::Beginning).unwrap();
     assert_eq!(subscriber.watermark(), None);
 }
 
@@ -98,7 +98,7 @@ fn a_seek_reaches_a_waiting_read(bench: &Bench) {
     bench.create(1).publish(numbered(0..3));
     let subscriber = bench.subscriber(FOLLOW);
     at_least(3, &subscriber);
-    let next = interrupted(&subscriber, || subscriber.seek(None, Target::Offset(2)).unwrap()).unwrap();
+    let next = interrupted(&subscriber, || subscriber.seek(None, SeekTarget::Offset(2)).unwrap()).unwrap();
     assert!(matches!(&next, Next::Messages(batch) if numbers(batch) == [2]), "{next:?}");
 }
 

@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rangeio::ErrorKind::*;
-use rangeio::log::{Message, Next, Target};
+use rangeio::log::{Message, Next, SeekTarget};
 
 use crate::bench::*;
 
@@ -85,7 +85,7 @@ fn chosen_partitions_are_read_side_by_side(bench: &Bench) {
     assert_eq!(rest_of(&other).iter().map(|received| received.partition).collect::<Vec<_>>(), [1; 10]);
     other.commit().unwrap();
     assert_eq!(bench.cursors(), [0, 10, 0, 0]);
-    refused(other.seek(Some(0), Target::End), InvalidArgument, "does not read partition 0");
+    refused(other.seek(Some(0), SeekTarget::End), InvalidArgument, "does not read partition 0");
     refused(bench.log.subscriber(&bench.subscription, &options(&[("partitions", "4")])), NotFound, "no partition 4");
 }
 
@@ -110,16 +110,16 @@ fn batches_and_the_limit_are_kept(bench: &Bench) {
 fn seeks_go_back_and_forth(bench: &Bench) {
     bench.create(2).publish(numbered(0..20));
     let subscriber = bench.subscriber(&[]);
-    subscriber.seek(None, Target::End).unwrap();
+    subscriber.seek(None, SeekTarget::End).unwrap();
     assert_eq!(rest_of(&subscriber), []);
-    subscriber.seek(Some(1), Target::Offset(7)).unwrap();
+    subscriber.seek(Some(1), SeekTarget::Offset(7)).unwrap();
     assert_eq!(
         rest_of(&subscriber).iter().map(|read| (read.partition, read.offset)).collect::<Vec<_>>(),
         [(1, 7), (1, 8), (1, 9)]
     );
-    refused(subscriber.seek(None, Target::Offset(11)), OutOfRange, "past the head");
+    refused(subscriber.seek(None, SeekTarget::Offset(11)), OutOfRange, "past the head");
     assert_eq!(subscriber.positions(), [at(0, 10), at(1, 10)]);
-    subscriber.seek(None, Target::Beginning).unwrap();
+    subscriber.seek(None, SeekTarget::Beginning).unwrap();
     assert_eq!((rest_of(&subscriber).len(), bench.cursors()), (20, vec![0, 0]));
     subscriber.commit().unwrap();
     drop(subscriber);
@@ -142,7 +142,7 @@ fn a_seek_finds_a_time(bench: &Bench) {
     bench.publish(numbered(4..7).map(|message| message.with_key(key_for(1))));
     let subscriber = bench.subscriber(&[]);
     let after = |time| {
-        subscriber.seek(None, Target::Time(time)).unwrap();
+        subscriber.seek(None, SeekTarget::Time(time)).unwrap();
         rest_of(&subscriber)
     };
     let later = after(between);
@@ -163,7 +163,7 @@ fn random_seeks_never_skip_or_repeat(bench: &Bench) {
     let (mut random, mut expected) = (fastrand::Rng::with_seed(3), [0, 0]);
     for _ in 0..25 {
         let (partition, offset) = (random.u32(0..2), random.u64(0..2_500));
-        subscriber.seek(Some(partition), Target::Offset(offset)).unwrap();
+        subscriber.seek(Some(partition), SeekTarget::Offset(offset)).unwrap();
         expected[partition as usize] = offset;
         for received in at_least(random.usize(0..200), &subscriber) {
             assert_eq!(received.offset, expected[received.partition as usize]);
@@ -183,7 +183,7 @@ fn a_cursor_out_of_range_is_an_error_until_a_seek(bench: &Bench) {
     (0..2).for_each(|_| drop(refused(subscriber.next(PATIENCE), OutOfRange, "offsets 0 to 3 have been deleted")));
     let status = bench.log.status(&bench.subscription, None).unwrap()[0];
     assert_eq!((status.start, status.cursor, status.head), (4, 0, 10));
-    subscriber.seek(None, Target::Beginning).unwrap();
+    subscriber.seek(None, SeekTarget::Beginning).unwrap();
     assert_eq!(numbers(&rest_of(&subscriber)), [4, 5, 6, 7, 8, 9]);
 
     refused(bench.log.trim(&bench.topic, &[at(0, 11)]), OutOfRange, "past the head");

@@ -26,7 +26,7 @@ on_each_backend!(
 );
 
 fn every_part_of_a_message_comes_back(bench: &Bench) {
-    let mut null = Message::default().with_key("gone");
+    let mut null = null_message().with_key("gone");
     null.attributes.insert("no values".into(), vec![]);
     if bench.is_lite() {
         refused(bench.create(1).publisher(&[]).publish(&null), Unrepresentable, "no null data");

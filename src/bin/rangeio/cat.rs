@@ -75,7 +75,7 @@ impl Cat {
             (Transfer { source: &source, bar, left: self.limit.unwrap_or(u64::MAX) }, &mut output.writer);
         let watched = match (self.format, self.bytes) {
             (Format::Json, BytesAs::Base64) => transfer.lines(JsonStyle::Plain, to),
-            (Format::Json, BytesAs::Text) => transfer.lines(JsonStyle::PlainWithTextBytes, to),
+            (Format::Json, BytesAs::Text) => transfer.lines(JsonStyle::TextBytes, to),
             (Format::AvroJson, _) => transfer.lines(JsonStyle::Avro, to),
             (Format::Arrow, _) if path.is_some() => transfer.ipc(FileWriter::try_new(to, &*source.arrow_schema()?)?),
             (Format::Arrow, _) => transfer.ipc(StreamWriter::try_new(to, &*source.arrow_schema()?)?),

@@ -25,7 +25,7 @@ impl Offer for SourceOptions {
     }
 
     fn is_common(option: &OptionInfo) -> bool {
-        option.topic == "Reading"
+        option.heading == "Reading"
     }
 }
 
@@ -39,13 +39,13 @@ impl Default for Flags {
 }
 
 fn flag(option: &OptionInfo) -> Arg {
-    let flag = Arg::new(option.key).long(option.key.replace('_', "-")).help_heading(option.topic).help(option.help);
-    match (option.key, option.value) {
+    let flag = Arg::new(option.key).long(option.key.replace('_', "-")).help_heading(option.heading).help(option.help);
+    match (option.key, option.form) {
         ("schema", _) => flag.value_name("FILE"),
         (_, "true|false") => {
-            flag.num_args(0..=1).require_equals(true).default_missing_value("true").value_name(option.value)
+            flag.num_args(0..=1).require_equals(true).default_missing_value("true").value_name(option.form)
         }
-        _ => flag.value_name(option.value),
+        _ => flag.value_name(option.form),
     }
 }
 

@@ -26,7 +26,7 @@ pub enum JsonStyle {
     /// Unions as their value, logical types as text, bytes as Base64.
     Plain,
     /// The same, but bytes that are UTF-8 are written as text.
-    PlainWithTextBytes,
+    TextBytes,
     /// The JSON encoding of Avro's specification.
     Avro,
 }

@@ -44,7 +44,7 @@ pub(super) fn bytes(
                 out.put(&escaped.as_bytes()[1..escaped.len() - 1])
             })
         }),
-        _ => match (style == JsonStyle::PlainWithTextBytes).then(|| simdutf8::basic::from_utf8(bytes)) {
+        _ => match (style == JsonStyle::TextBytes).then(|| simdutf8::basic::from_utf8(bytes)) {
             Some(Ok(_)) => string(bytes, out),
             _ => quoted(out, |out| {
                 let start = out.len();

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use crate::error::{Error, Result};
 use crate::ffi::call::{array, free, items, start_of};
 use crate::ffi::text::Bytes;
-use crate::log::{Batch, Message, Received, time};
+use crate::log::{Message, MessageBatch, Received, time};
 
 /// Seconds since 1970 in UTC, and the nanoseconds after them: 0 to 999,999,999.
 #[derive(Default)]
@@ -56,7 +56,7 @@ pub struct BatchHandle {
     // Each of these is pointed into by the one above it.
     _attributes: Vec<AttributeFields>,
     _values: Vec<Bytes>,
-    _messages: Batch,
+    _messages: MessageBatch,
 }
 
 impl From<SystemTime> for TimeFields {
@@ -100,7 +100,7 @@ impl MessageFields {
 }
 
 impl BatchHandle {
-    pub(super) fn of(messages: Batch) -> Box<Self> {
+    pub(super) fn of(messages: MessageBatch) -> Box<Self> {
         let all_attributes = || messages.iter().flat_map(|received| &received.message.attributes);
         let values: Vec<Bytes> = all_attributes().flat_map(|(_, values)| values).map(Bytes::of).collect();
 
@@ -132,7 +132,7 @@ impl BatchHandle {
 
 /// The messages, which live as long as the batch. Their number is stored in `count`.
 #[unsafe(no_mangle)]
-pub extern "C" fn rangeio_batch_items(
+pub extern "C" fn rangeio_message_batch_items(
     batch: Option<&BatchHandle>,
     count: Option<&mut MaybeUninit<usize>>,
 ) -> *const ReceivedFields {
@@ -141,6 +141,6 @@ pub extern "C" fn rangeio_batch_items(
 
 /// Frees a batch.
 #[unsafe(no_mangle)]
-pub extern "C" fn rangeio_batch_free(batch: Option<Box<BatchHandle>>) {
+pub extern "C" fn rangeio_message_batch_free(batch: Option<Box<BatchHandle>>) {
     free(batch);
 }

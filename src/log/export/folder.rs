@@ -19,6 +19,7 @@ const LEDGER: &str = "_rangeio-export.json";
 const NEW_LEDGER: &str = ".rangeio-export.json.new";
 
 #[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Ledger {
     version: u64,
     subscription: String,

@@ -50,13 +50,15 @@ impl KafkaFeed {
 
     fn event(&self, fetched: Fetched<'_>, spares: &mut Spares) -> Result<Option<Event>> {
         match fetched {
-            Fetched::Record(record) => records::received(&record, spares).map(Event::Message).map(Some).map_err(|code| {
-                let (partition, offset) = record.place();
-                self.failed(
-                    ErrorKind::Damaged,
-                    format!("partition {partition}: the headers at offset {offset}: {code}"),
-                )
-            }),
+            Fetched::Record(record) => {
+                records::received(&record, spares).map(Event::Message).map(Some).map_err(|code| {
+                    let (partition, offset) = record.place();
+                    self.failed(
+                        ErrorKind::Damaged,
+                        format!("partition {partition}: the headers at offset {offset}: {code}"),
+                    )
+                })
+            }
             Fetched::PartitionError { code: Code::PartitionEOF, partition, offset, .. } => {
                 Ok(offset.try_into().ok().map(|offset| Event::Reached(Cursor { partition: partition as u32, offset })))
             }

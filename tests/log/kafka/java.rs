@@ -13,7 +13,7 @@ fn both_clients_understand_each_other() {
     let [ours, odd, keyed] = [(); 3].map(|()| shared().bench());
     let mut headed = Message::new([255, 0]).with_key("k").with_event_time(UNIX_EPOCH + Duration::new(1, 2));
     headed.attributes = [("bare".into(), vec![]), ("tag".into(), vec!["b".into(), vec![], "a".into()])].into();
-    let messages = [headed, Message::default(), Message::new("")];
+    let messages = [headed, null_message(), Message::default()];
     ours.create(1).publish([Message::new("committed")].into_iter().chain(messages.clone()));
     ours.log.commit(&ours.subscription, None, &[at(0, 1)]).unwrap();
     let stamps: Vec<_> =

@@ -1,9 +1,7 @@
 //! `rangeio log create`, `grow`, `trim` and `status`
 
-use std::collections::BTreeMap;
-
 use clap::Args;
-use rangeio::log::{Cursor, PartitionStatus};
+use rangeio::log::PartitionStatus;
 
 use super::flags::{Address, usage};
 use crate::failure::Failure;
@@ -58,16 +56,7 @@ pub(crate) struct Trim {
 
 impl Trim {
     pub(super) fn run(self) -> Result<(), Failure> {
-        let log = self.address.open()?;
-        let mut lowest = BTreeMap::new();
-        for subscription in &self.read_by {
-            for status in log.status(subscription, Some(&self.topic)).map_err(usage)? {
-                let offset = lowest.entry(status.partition).or_insert(status.head);
-                *offset = status.cursor.min(*offset);
-            }
-        }
-        let cursors: Vec<Cursor> = lowest.into_iter().map(|(partition, offset)| Cursor { partition, offset }).collect();
-        Ok(log.trim(&self.topic, &cursors)?)
+        self.address.open()?.trim_read_by(&self.topic, &self.read_by).map_err(usage)
     }
 }
 

@@ -17,11 +17,11 @@ macro_rules! offer {
                 let left_out: &[&str] = &$keys;
                 Options::all()
                     .iter()
-                    .filter(|option| $headings.contains(&option.topic) && !left_out.contains(&option.key))
+                    .filter(|option| $headings.contains(&option.heading) && !left_out.contains(&option.key))
             }
 
             fn is_common(option: &OptionInfo) -> bool {
-                !["Batching", "Pub/Sub Lite"].contains(&option.topic)
+                !["Batching", "Pub/Sub Lite"].contains(&option.heading)
             }
         }
     };

@@ -154,7 +154,7 @@ NATIVE(jlong, subscriberOpen, jlong log, jbyteArray subscription, jlong options)
 }
 
 NATIVE(jlong, subscriberNext, jlong subscriber, jlong timeout_ms) {
-  rangeio_batch *batch = NULL;
+  rangeio_message_batch *batch = NULL;
   rangeio_error *error = NULL;
   rangeio_status status = rangeio_subscriber_next(POINTER(subscriber), timeout_ms, &batch, &error);
   if (status < 0) throw_error(env, error);

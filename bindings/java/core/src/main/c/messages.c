@@ -108,10 +108,10 @@ static void put_message(packer *to, const rangeio_message *message) {
 }
 
 // Returns the packed size.
-static size_t pack(const rangeio_batch *batch, uint8_t *start) {
+static size_t pack(const rangeio_message_batch *batch, uint8_t *start) {
   packer to = {start, 0};
   size_t count;
-  const rangeio_received *received = rangeio_batch_items(batch, &count);
+  const rangeio_received *received = rangeio_message_batch_items(batch, &count);
   put_int(&to, count);
   for (size_t i = 0; i < count; i++) {
     put_message(&to, &received[i].message);
@@ -136,4 +136,4 @@ NATIVE(jbyteArray, messagesPack, jlong batch) {
   return packed;
 }
 
-NATIVE(void, messagesFree, jlong batch) { rangeio_batch_free(POINTER(batch)); }
+NATIVE(void, messagesFree, jlong batch) { rangeio_message_batch_free(POINTER(batch)); }

@@ -5,7 +5,7 @@
 NATIVE(jlong, readerNew, jlong source) { return MADE(rangeio_reader, rangeio_reader_new, POINTER(source)); }
 
 // Copies the data, the path and, if it is new, the schema into `buffer` or a larger array, and returns that.
-static jbyteArray hand_over(JNIEnv *env, rangeio_records *records, jlong known_schema, jbyteArray buffer,
+static jbyteArray hand_over(JNIEnv *env, rangeio_record_block *records, jlong known_schema, jbyteArray buffer,
                             jlongArray out) {
   if ((jlong)records->schema_number == known_schema) records->schema.size = 0;
   rangeio_bytes parts[] = {records->data, records->path, records->schema};
@@ -28,13 +28,13 @@ static jbyteArray hand_over(JNIEnv *env, rangeio_records *records, jlong known_s
 }
 
 NATIVE(jbyteArray, readerNextBlock, jlong reader, jlong known_schema, jbyteArray buffer, jlongArray out) {
-  rangeio_records records;
+  rangeio_record_block records;
   if (!OK(rangeio_reader_next_block, POINTER(reader), &records)) return NULL;
   return hand_over(env, &records, known_schema, buffer, out);
 }
 
 NATIVE(jbyteArray, readerNextJson, jlong reader, jint style, jbyteArray buffer, jlongArray out) {
-  rangeio_records record;
+  rangeio_record_block record;
   const char *json;
   if (!OK(rangeio_reader_next_record, POINTER(reader), &record)) return NULL;
   if (!OK(rangeio_reader_json, POINTER(reader), style, &json)) return NULL;

@@ -36,7 +36,7 @@ NATIVE(jlong, sourceFromFiles, jbyteArray packed, jlongArray sizes, jobject brid
   jsize count = (*env)->GetArrayLength(env, sizes);
   char *texts = copy_in(env, packed);
   const char *next = texts;
-  rangeio_file *files = texts ? calloc((size_t)count + 1, sizeof *files) : NULL;
+  rangeio_file_info *files = texts ? calloc((size_t)count + 1, sizeof *files) : NULL;
   for (jsize i = 0; files && i < count; i++) {
     (*env)->GetLongArrayRegion(env, sizes, i, 1, (jlong *)&files[i].size);
     files[i].path = take(&next);
@@ -66,7 +66,7 @@ NATIVE(jlong, sourceFromDescriptor, jbyteArray descriptor, jobject bridge) {
 NATIVE(jboolean, sourceValidate, jlong source) { return OK(rangeio_source_validate, POINTER(source)); }
 
 NATIVE(jboolean, sourceFile, jlong source, jint index, jlongArray out) {
-  rangeio_file file;
+  rangeio_file_info file;
   if (!OK(rangeio_source_file, POINTER(source), (size_t)index, &file)) return false;
   STORE(out, ADDRESS(file.path), (jlong)file.size, ADDRESS(file.version));
   return true;
