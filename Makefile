@@ -13,6 +13,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 OUT := $(TARGET)/$(PROFILE)
 # An installation inside the build folder, which the examples, tests and benchmarks build against.
 STAGE := $(abspath $(OUT)/stage)
+SEALED := $(OUT)/librangeio-sealed.a
 BENCH := $(TARGET)/bench
 VENV := $(abspath $(TARGET)/venv)
 WARNINGS := -Wall -Wextra -Wpedantic -Werror
@@ -20,15 +21,16 @@ WARNINGS := -Wall -Wextra -Wpedantic -Werror
 ifeq ($(shell uname),Darwin)
 SHARED := librangeio.dylib
 SONAME := librangeio.$(ABI).dylib
-NAME_FLAG := -Wl,-install_name,@rpath/$(SONAME)
+SHARED_FLAGS = -Wl,-install_name,@rpath/$(SONAME),-exported_symbol,'_rangeio_*',-dead_strip,-force_load,"$(SEALED)"
 STATIC_LIBS := -liconv -lm -framework Security -framework CoreFoundation
 else
 SHARED := librangeio.so
 SONAME := librangeio.so.$(ABI)
 # Never unloaded, because threads for object stores outlive the calls that start them.
-NAME_FLAG := -Wl,-soname,$(SONAME),-z,nodelete
+SHARED_FLAGS = -Wl,-soname,$(SONAME),-z,nodelete,-z,defs,-z,relro,-z,now,--gc-sections \
+	-Wl,--whole-archive "$(SEALED)" -Wl,--no-whole-archive
 STATIC_LIBS := -lpthread -lm -ldl
-VALGRIND ?= valgrind --quiet --error-exitcode=1 --leak-check=full --fair-sched=yes
+VALGRIND ?= valgrind --quiet --error-exitcode=1 --leak-check=full --fair-sched=yes --suppressions=tests/c/valgrind.supp
 endif
 
 CARGO_FLAGS := --locked --profile $(subst debug,dev,$(PROFILE)) --features "$(FEATURES)"
@@ -39,12 +41,13 @@ STAGED := -I"$(STAGE)/include" -L"$(STAGE)/lib" -Wl,-rpath,"$(STAGE)/lib" -lrang
 
 all: library command
 
-# Built alone, because link-time optimisation is dropped beside an rlib.
+# Built alone, because link-time optimisation is dropped beside an rlib. Cargo's own shared library would also export
+# the C functions of dependencies.
 library:
-	$(CARGO) rustc $(CARGO_FLAGS) --lib --crate-type cdylib,staticlib -- -C link-arg=$(NAME_FLAG) \
-		$(if $(filter debug,$(PROFILE)),-C opt-level=2 -C debug-assertions)
-	[ "$(OUT)/librangeio-sealed.a" -nt "$(OUT)/librangeio.a" ] || \
-		packaging/seal-archive "$(OUT)/librangeio.a" "$(OUT)/librangeio-sealed.a"
+	$(CARGO) rustc $(CARGO_FLAGS) --lib --crate-type staticlib \
+		$(if $(filter debug,$(PROFILE)),-- -C opt-level=2 -C debug-assertions)
+	[ "$(OUT)/$(SHARED)" -nt "$(OUT)/librangeio.a" ] || { packaging/seal-archive "$(OUT)/librangeio.a" "$(SEALED)" && \
+		$(CC) -shared $(LDFLAGS) $(SHARED_FLAGS) $(STATIC_LIBS) -o "$(OUT)/$(SHARED)"; }
 
 command:
 	$(CARGO) build $(CARGO_FLAGS)
@@ -61,7 +64,7 @@ install-library: library
 	install -d "$(DESTDIR)$(PREFIX)/include/rangeio" "$(DESTDIR)$(LIBDIR)/pkgconfig" "$(DESTDIR)$(LIBDIR)/cmake/rangeio"
 	install -p -m 644 include/rangeio.* "$(DESTDIR)$(PREFIX)/include/"
 	install -p -m 644 include/rangeio/* "$(DESTDIR)$(PREFIX)/include/rangeio/"
-	install -p -m 644 "$(OUT)/librangeio-sealed.a" "$(DESTDIR)$(LIBDIR)/librangeio.a"
+	install -p -m 644 "$(SEALED)" "$(DESTDIR)$(LIBDIR)/librangeio.a"
 	install -p "$(OUT)/$(SHARED)" "$(DESTDIR)$(LIBDIR)/$(SONAME)"
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/$(SHARED)"
 	$(fill) packaging/rangeio.pc.in > "$(DESTDIR)$(LIBDIR)/pkgconfig/rangeio.pc"
@@ -78,7 +81,7 @@ demo:
 	"$(OUT)/share_work" examples/trips.avro
 
 header:
-	cp "$$($(CARGO) check --lib --message-format json | grep '"build-script-executed".*/build/rangeio-' | \
+	cp "$$($(CARGO) clippy --lib --all-features --message-format json | grep '"build-script-executed".*/build/rangeio-' | \
 		sed 's/.*"out_dir":"\([^"]*\)".*/\1/')/rangeio.h" include/
 
 test: test-rust test-kafka test-lite test-c test-cpp test-java test-go test-beam test-outside
