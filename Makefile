@@ -127,14 +127,12 @@ endif
 
 lint: $(VENV)/ready
 	$(MAKE) stage PROFILE=debug
-	$(CARGO) fmt --check
-	$(CARGO) clippy --locked --all-targets --all-features -- -D warnings
+	$(CARGO) fmt --check --all
+	$(CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
+	RUSTDOCFLAGS=-Dwarnings $(CARGO) doc --locked --no-deps --all-features
 	$(CARGO) fmt --check --manifest-path benches/native/Cargo.toml
 	$(CARGO) fmt --check --manifest-path fuzz/Cargo.toml
 	$(CARGO) clippy --locked --manifest-path benches/native/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
-	$(CARGO) fmt --check --manifest-path benches/log/Cargo.toml
-	cp Cargo.lock benches/log/
-	$(CARGO) clippy --manifest-path benches/log/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
 	cp Cargo.lock fuzz/
 	$(CARGO) clippy --manifest-path fuzz/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
 	git ls-files -z 'examples/c*' 'bindings/java/*.[ch]' 'include/*.hpp' 'tests/*.[ch]' 'tests/*.[ch]pp' ':!*.txt' | xargs -0 "$(VENV)/bin/clang-format" --dry-run --Werror
@@ -162,7 +160,6 @@ bench: $(BENCH)/data/ready $(BENCH)/data/extremes/index.json
 	for language in java go; do \
 		$(MAKE) -C bindings/$$language bench-worker PREFIX="$(STAGE)" WORK="$(abspath $(BENCH))" || exit; done
 	$(CARGO) build --locked --release --manifest-path benches/native/Cargo.toml --target-dir "$(BENCH)"
-	cp Cargo.lock benches/log/
-	$(CARGO) build --release --manifest-path benches/log/Cargo.toml --target-dir "$(TARGET)"
+	$(CARGO) build --locked --release --package rangeio-log-bench
 	cp "$(TARGET)/release/rangeio-log-bench" "$(BENCH)/"
 	"$(VENV)/bin/python" benches/run.py --data "$(BENCH)/data" --programs "$(BENCH)" --prefix "$(STAGE)" $(ARGS)
