@@ -27,7 +27,7 @@ public abstract class ArrowBatches extends ArrowReader {
     private final CDataDictionaryProvider symbols = new CDataDictionaryProvider();
     private final VectorSchemaRoot root;
     private final BatchLoader loader;
-    private volatile long rowsRead;
+    private volatile long recordsRead;
 
     ArrowBatches(AvroSource<?> source, BufferAllocator allocator, Handle handle, Handle.Call<Long> next)
             throws IOException {
@@ -44,7 +44,7 @@ public abstract class ArrowBatches extends ArrowReader {
     }
 
     /** The schema of the source's batches, for planning. It reads at most the files' headers. */
-    public static Schema schemaOf(AvroSource<?> source, BufferAllocator allocator) throws IOException {
+    public static Schema arrowSchema(AvroSource<?> source, BufferAllocator allocator) throws IOException {
         try (CDataDictionaryProvider unused = new CDataDictionaryProvider()) {
             return importSchema(source, allocator, unused);
         }
@@ -80,13 +80,13 @@ public abstract class ArrowBatches extends ArrowReader {
             root.clear();
             throw thrown;
         }
-        rowsRead += root.getRowCount();
+        recordsRead += root.getRowCount();
         return true;
     }
 
-    /** The rows of all batches so far. Any thread may ask. */
-    public long rowsRead() {
-        return rowsRead;
+    /** The records in all batches so far. Any thread may ask. */
+    public long recordsRead() {
+        return recordsRead;
     }
 
     @Override

@@ -7,7 +7,7 @@ import org.apache.arrow.memory.BufferAllocator;
 /** Reads a source as Arrow batches on the calling thread, and can be split while it does. It starts no thread. */
 public final class ArrowRangeReader<T> extends ArrowBatches {
     private final ReadControl<T> control;
-    private int rowsInBatch;
+    private int recordsInBatch;
 
     private ArrowRangeReader(AvroSource<T> source, BufferAllocator allocator, ReadControl<T> control)
             throws IOException {
@@ -23,21 +23,21 @@ public final class ArrowRangeReader<T> extends ArrowBatches {
     /** Loads the next batch. It and all earlier ones then count as taken. */
     @Override
     public boolean loadNextBatch() throws IOException {
-        long before = rowsRead();
+        long before = recordsRead();
         control.setRecordsTaken(before);
-        rowsInBatch = 0;
+        recordsInBatch = 0;
         boolean isLoaded = super.loadNextBatch();
-        rowsInBatch = (int) (rowsRead() - before);
-        control.setRecordsTaken(rowsRead());
+        recordsInBatch = (int) (recordsRead() - before);
+        control.setRecordsTaken(recordsRead());
         return isLoaded;
     }
 
-    /** Counts only the first {@code rows} of the current batch as taken, for progress, checkpoints and splits. */
-    public void setRowsTaken(int rows) {
-        if (rows < 0 || rows > rowsInBatch) {
-            throw new IllegalArgumentException("cannot take " + rows + " of " + rowsInBatch + " rows");
+    /** Counts only the first {@code records} of the current batch as taken, for progress, checkpoints and splits. */
+    public void setRecordsTakenInBatch(int records) {
+        if (records < 0 || records > recordsInBatch) {
+            throw new IllegalArgumentException("cannot take " + records + " of " + recordsInBatch + " records");
         }
-        control.setRecordsTaken(rowsRead() - rowsInBatch + rows);
+        control.setRecordsTaken(recordsRead() - recordsInBatch + records);
     }
 
     /** As {@link AvroReader#nextOffset}. A batch may go on into later blocks, up to the range's end. */
@@ -60,7 +60,7 @@ public final class ArrowRangeReader<T> extends ArrowBatches {
     public long bytesRead() {
         try {
             return (long) (control.progress().fractionConsumed().orElse(0)
-                    * control.currentSource().estimatedSize());
+                    * control.source().estimatedSize());
         } catch (IOException closed) {
             return 0;
         }

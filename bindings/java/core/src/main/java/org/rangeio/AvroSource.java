@@ -21,7 +21,7 @@ import org.apache.avro.generic.GenericRecord;
  * Avro container files, or a byte range of one, with the way to read them. A source never changes, touches no file
  * until it must, and needs no closing. Any threads may use it at once.
  *
- * <p>Set options first. A bad value is an {@link IllegalArgumentException}. A sub-range, piece, checkpoint, pinned
+ * <p>Set options first. A bad value is an {@link IllegalArgumentException}. A range, piece, checkpoint, pinned
  * source or opened descriptor keeps the options that it was made with, and refuses others with an {@link
  * IllegalStateException}.
  *
@@ -204,10 +204,10 @@ public final class AvroSource<T> implements Serializable {
     }
 
     /** The byte range, or empty for whole files. */
-    public Optional<ByteRange> range() throws IOException {
+    public Optional<Range> range() throws IOException {
         long[] out = new long[2];
         boolean hasRange = handle().call(address -> Native.sourceRange(address, out));
-        return hasRange ? Optional.of(new ByteRange(out[0], out[1])) : Optional.empty();
+        return hasRange ? Optional.of(new Range(out[0], out[1])) : Optional.empty();
     }
 
     /** The stored bytes that the source covers. */
@@ -216,7 +216,7 @@ public final class AvroSource<T> implements Serializable {
     }
 
     /** The schema that records are read by. Without a reader schema, it is the first file's or the merged one. */
-    public Schema schema() throws IOException {
+    public Schema avroSchema() throws IOException {
         return Schemas.parse(Text.take(handle().call(Native::sourceAvroSchema)));
     }
 
@@ -242,7 +242,7 @@ public final class AvroSource<T> implements Serializable {
      * The source's one file, limited to the blocks that start from {@code start} up to, but not including, {@code end}.
      * An end of {@link Long#MAX_VALUE} is the end of the file.
      */
-    public AvroSource<T> subrange(long start, long end) throws IOException {
+    public AvroSource<T> withRange(long start, long end) throws IOException {
         requireNotNegative(Math.min(start, end), "a bound of the range");
         return derived(handle().call(address -> Native.sourceWithRange(address, start, end)));
     }

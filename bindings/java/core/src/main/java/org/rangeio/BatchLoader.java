@@ -99,7 +99,7 @@ final class BatchLoader {
 
     private static void require(boolean isAsExpected) throws RangeioException {
         if (!isAsExpected) {
-            throw new RangeioException("internal error: a batch is sliced, or does not fit its schema");
+            throw new RangeioException.Internal("internal error: a batch is sliced, or does not fit its schema");
         }
     }
 

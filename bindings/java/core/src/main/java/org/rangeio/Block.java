@@ -66,7 +66,7 @@ final class Block {
         } catch (IOException | RuntimeException e) {
             throw locate(new RangeioException.Unrepresentable(position() + ": the datum reader failed: " + e), e);
         } catch (StackOverflowError e) {
-            throw locate(new RangeioException.LimitExceeded(position() + ": too deep for the stack; raise -Xss"), e);
+            throw locate(new RangeioException.Limit(position() + ": too deep for the stack; raise -Xss"), e);
         }
         if (decoder.position() > size || (left == 0 && decoder.position() != size)) {
             String used = ": the datum reader has used " + decoder.position() + " of the block's " + size + " bytes";
@@ -84,8 +84,8 @@ final class Block {
     }
 
     /** That of the record that was built last. */
-    RecordPosition position() {
-        return new RecordPosition(path(), offset(), facts[FIRST_INDEX] + facts[COUNT] - left - 1);
+    Position position() {
+        return new Position(path(), offset(), facts[FIRST_INDEX] + facts[COUNT] - left - 1);
     }
 
     private String path() {

@@ -6,16 +6,16 @@ import java.util.List;
 
 /** A stretch of a file whose records were skipped. */
 public final class Damage {
-    private final ByteRange range;
+    private final Range range;
     private final RangeioException cause;
 
-    Damage(ByteRange range, RangeioException cause) {
+    Damage(Range range, RangeioException cause) {
         this.range = range;
         this.cause = cause;
     }
 
     /** The bytes lost. */
-    public ByteRange range() {
+    public Range range() {
         return range;
     }
 
@@ -35,7 +35,7 @@ public final class Damage {
             long[] range = new long[2];
             RangeioException cause;
             while ((cause = lookup.find(address, first + reports.size(), range)) != null) {
-                reports.add(new Damage(new ByteRange(range[0], range[1]), cause));
+                reports.add(new Damage(new Range(range[0], range[1]), cause));
             }
             return reports;
         });

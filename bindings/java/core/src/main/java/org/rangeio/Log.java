@@ -7,8 +7,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Topics with numbered partitions, and subscriptions with a cursor per partition, in a local file or on Kafka. Any
- * threads may use it at once. Its publishers and subscribers may outlive it.
+ * Topics with numbered partitions, and subscriptions with a cursor per partition, in a local file, on Kafka or on
+ * Pub/Sub Lite. Any threads may use it at once. Its publishers and subscribers may outlive it.
  *
  * <p>Options are pairs of text, such as {@code Map.of("deduplicate", "true")}. Each call refuses those that it would
  * ignore, with a {@link RangeioException.InvalidArgument}.
@@ -20,7 +20,10 @@ public final class Log implements Closeable {
         handle = Handle.ofLogPart("log", address, log -> {}, Native::logFree);
     }
 
-    /** The log in a file, or at {@code kafka://HOST:PORT[,HOST:PORT...]}. Nothing is touched until it is needed. */
+    /**
+     * The log in a file, at {@code kafka://HOST:PORT[,HOST:PORT...]} or at {@code pubsublite://[HOST:PORT]}. Nothing is
+     * touched until it is needed.
+     */
     public static Log open(String address) throws IOException {
         return open(address, Map.of());
     }
@@ -74,24 +77,24 @@ public final class Log implements Closeable {
     }
 
     /** A publisher to a topic that exists. */
-    public Publisher createPublisher(String topic) throws IOException {
-        return createPublisher(topic, Map.of());
+    public Publisher publisher(String topic) throws IOException {
+        return publisher(topic, Map.of());
     }
 
-    /** As {@link #createPublisher(String)}, with options for batching and writing. */
-    public Publisher createPublisher(String topic, Map<String, String> options) throws IOException {
+    /** As {@link #publisher(String)}, with options for batching and writing. */
+    public Publisher publisher(String topic, Map<String, String> options) throws IOException {
         byte[] name = Text.encode(topic);
         return new Publisher(
                 LogOptions.with(options, given -> handle.call(log -> Native.publisherOpen(log, name, given))));
     }
 
     /** A subscriber that starts at the subscription's committed cursors, and ends at the head. */
-    public Subscriber createSubscriber(String subscription) throws IOException {
-        return createSubscriber(subscription, Map.of());
+    public Subscriber subscriber(String subscription) throws IOException {
+        return subscriber(subscription, Map.of());
     }
 
-    /** As {@link #createSubscriber(String)}, with options for batching, reading and deduplicating. */
-    public Subscriber createSubscriber(String subscription, Map<String, String> options) throws IOException {
+    /** As {@link #subscriber(String)}, with options for batching, reading and deduplicating. */
+    public Subscriber subscriber(String subscription, Map<String, String> options) throws IOException {
         byte[] name = Text.encode(subscription);
         return new Subscriber(
                 LogOptions.with(options, given -> handle.call(log -> Native.subscriberOpen(log, name, given))));

@@ -47,7 +47,7 @@ final class PackedMessages {
             }
         }
         if (size > Native.LARGEST_ARRAY) {
-            throw new RangeioException.LimitExceeded("the messages do not fit in a Java array; publish fewer at once");
+            throw new RangeioException.Limit("the messages do not fit in a Java array; publish fewer at once");
         }
         ByteBuffer out = ByteBuffer.allocate((int) size).order(ByteOrder.nativeOrder());
         out.putInt(messages.size()).putInt(attributes).putInt(values);
@@ -76,12 +76,12 @@ final class PackedMessages {
         out.putInt(bytes.length).put(bytes);
     }
 
-    static List<ReceivedMessage> unpack(byte[] packed) {
+    static List<Received> unpack(byte[] packed) {
         ByteBuffer in = ByteBuffer.wrap(packed).order(ByteOrder.nativeOrder());
         int count = in.getInt();
-        List<ReceivedMessage> messages = new ArrayList<>(count);
+        List<Received> messages = new ArrayList<>(count);
         for (int i = 0; i < count; i++) {
-            messages.add(new ReceivedMessage(getMessage(in), in.getInt(), in.getLong(), getTime(in)));
+            messages.add(new Received(getMessage(in), in.getInt(), in.getLong(), getTime(in)));
         }
         return Collections.unmodifiableList(messages);
     }

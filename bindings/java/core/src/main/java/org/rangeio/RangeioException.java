@@ -4,10 +4,7 @@ import java.io.IOException;
 import java.util.Optional;
 import java.util.OptionalLong;
 
-/**
- * A failure of rangeio. Each kind has a nested subclass, and later releases may add more. An instance of this class
- * itself is a fault in rangeio.
- */
+/** A failure of rangeio. Each kind has a nested subclass, and later releases may add more. */
 public class RangeioException extends IOException {
     private static final long serialVersionUID = 1;
 
@@ -58,7 +55,7 @@ public class RangeioException extends IOException {
             case -2:
                 return new NotFound(message);
             case -3:
-                return new StorageFailed(message);
+                return new Io(message);
             case -4:
                 return new Changed(message);
             case -5:
@@ -72,11 +69,13 @@ public class RangeioException extends IOException {
             case -9:
                 return new Unrepresentable(message);
             case -10:
-                return new LimitExceeded(message);
+                return new Limit(message);
             case -11:
                 return new Unsupported(message);
             case -12:
                 return new Cancelled(message);
+            case -13:
+                return new Internal(message);
             case -14:
                 return new OutOfRange(message);
             case -15:
@@ -104,11 +103,11 @@ public class RangeioException extends IOException {
         }
     }
 
-    /** The storage failed or refused. What a {@link Storage} threw is the cause. */
-    public static final class StorageFailed extends RangeioException {
+    /** The storage or broker failed or refused. What a {@link Storage} threw is the cause. */
+    public static final class Io extends RangeioException {
         private static final long serialVersionUID = 1;
 
-        StorageFailed(String message) {
+        Io(String message) {
             super(message);
         }
     }
@@ -168,10 +167,10 @@ public class RangeioException extends IOException {
     }
 
     /** Input passes a limit. The message says how to raise it. */
-    public static final class LimitExceeded extends RangeioException {
+    public static final class Limit extends RangeioException {
         private static final long serialVersionUID = 1;
 
-        LimitExceeded(String message) {
+        Limit(String message) {
             super(message);
         }
     }
@@ -190,6 +189,15 @@ public class RangeioException extends IOException {
         private static final long serialVersionUID = 1;
 
         Cancelled(String message) {
+            super(message);
+        }
+    }
+
+    /** A fault in rangeio itself. */
+    public static final class Internal extends RangeioException {
+        private static final long serialVersionUID = 1;
+
+        Internal(String message) {
             super(message);
         }
     }

@@ -57,7 +57,7 @@ public final class ReadControl<T> {
     }
 
     /** What the reader reads: its source, less what was split off. */
-    public AvroSource<T> currentSource() throws IOException {
+    public AvroSource<T> source() throws IOException {
         return source.derived(handle.call(Native::readerSource));
     }
 

@@ -45,7 +45,7 @@ final class StorageBridge {
 
     /** Gives an error of the storage the exception behind it. */
     synchronized void explain(RangeioException error) {
-        boolean isOurs = error instanceof RangeioException.StorageFailed || error instanceof RangeioException.NotFound;
+        boolean isOurs = error instanceof RangeioException.Io || error instanceof RangeioException.NotFound;
         if (isOurs && error.getCause() == null) {
             failures.stream()
                     .filter(failure -> error.getMessage().endsWith(failure.getKey()))

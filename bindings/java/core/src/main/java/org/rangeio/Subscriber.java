@@ -34,20 +34,20 @@ public final class Subscriber implements Closeable {
     }
 
     /**
-     * Waits for the next batch. It is empty only at the end: the head or the {@code limit} was reached, or the subscriber
-     * was drained.
+     * Waits for the next batch, of at least one message. There is none at the end: the head or the {@code limit} was
+     * reached, or the subscriber was drained.
      *
      * <p>If a batch does not fit in the heap, the subscriber refuses all that could pass over it. Only {@link
      * #commit(Collection)} then commits, and a new subscriber reads the batch again.
      *
      * @throws java.io.InterruptedIOException if the thread is interrupted; the subscriber stays usable
      */
-    public List<ReceivedMessage> next() throws IOException {
-        return next(ChronoUnit.FOREVER.getDuration()).orElseThrow();
+    public Optional<List<Received>> next() throws IOException {
+        return next(ChronoUnit.FOREVER.getDuration());
     }
 
-    /** What {@link #next()} gives, or nothing if the timeout passes first. Zero or less does not wait. */
-    public Optional<List<ReceivedMessage>> next(Duration timeout) throws IOException {
+    /** As {@link #next()}, but the batch is an empty list if the timeout passes first. Zero or less does not wait. */
+    public Optional<List<Received>> next(Duration timeout) throws IOException {
         long nanos = Math.max(NANOSECONDS.convert(timeout), 0);
         long began = System.nanoTime();
         return handle.call(subscriber -> {
@@ -58,15 +58,15 @@ public final class Subscriber implements Closeable {
                 long millis = NANOSECONDS.toMillis(Math.min(left, LONGEST_WAIT_NANOS) + MILLISECONDS.toNanos(1) - 1);
                 long batch = Native.subscriberNext(subscriber, millis);
                 if (batch != Native.TIMED_OUT) {
-                    return batch == 0 ? Optional.of(List.of()) : deliver(batch);
+                    return batch == 0 ? Optional.empty() : deliver(batch);
                 }
                 left = nanos - (System.nanoTime() - began);
             } while (left > 0);
-            return Optional.empty();
+            return Optional.of(List.of());
         });
     }
 
-    private Optional<List<ReceivedMessage>> deliver(long batch) throws RangeioException {
+    private Optional<List<Received>> deliver(long batch) throws RangeioException {
         try {
             return Optional.of(PackedMessages.unpack(Native.messagesPack(batch)));
         } catch (Throwable thrown) {
@@ -79,7 +79,7 @@ public final class Subscriber implements Closeable {
 
     private void requireAllDelivered() throws RangeioException {
         if (undelivered != null) {
-            throw new RangeioException.LimitExceeded("a batch did not fit in memory, and the subscriber has passed it;"
+            throw new RangeioException.Limit("a batch did not fit in memory, and the subscriber has passed it;"
                             + " open a new one, with more heap or lower batch_bytes")
                     .causedBy(undelivered);
         }

@@ -85,10 +85,10 @@ class ArrowTest {
         AvroSource<?> source = AvroSource.from(folder).withThreads(threads).withBatchRows(700);
         try (ArrowScan scan = ArrowScan.open(source, allocator)) {
             assertEquals(
-                    ArrowBatches.schemaOf(source, allocator),
+                    ArrowBatches.arrowSchema(source, allocator),
                     scan.getVectorSchemaRoot().getSchema());
             assertEquals(range(0, 6000), column(scan, "id"));
-            assertEquals(6000, scan.rowsRead());
+            assertEquals(6000, scan.recordsRead());
             assertEquals(source.estimatedSize(), scan.bytesRead(), 1000);
         }
     }
@@ -210,9 +210,9 @@ class ArrowTest {
             assertEquals(OptionalLong.of(blocks(file).get(0).offset()), reader.nextOffset());
             reader.loadNextBatch();
             assertEquals(range(20, 100), readAll(reader.control().checkpoint()));
-            reader.setRowsTaken(13);
+            reader.setRecordsTakenInBatch(13);
             assertEquals(range(13, 100), readAll(reader.control().checkpoint()));
-            assertThrows(IllegalArgumentException.class, () -> reader.setRowsTaken(21));
+            assertThrows(IllegalArgumentException.class, () -> reader.setRecordsTakenInBatch(21));
 
             assertEquals(
                     range(70, 100),
@@ -276,7 +276,7 @@ class ArrowTest {
         };
         assertSame(
                 thrown,
-                assertThrows(RangeioException.StorageFailed.class, () -> scan(manyFilesInStorage(), "id"))
+                assertThrows(RangeioException.Io.class, () -> scan(manyFilesInStorage(), "id"))
                         .getCause());
     }
 
@@ -293,7 +293,7 @@ class ArrowTest {
                     scan.loadNextBatch();
                 }
             }));
-            while (scan.rowsRead() < round * 1000) {
+            while (scan.recordsRead() < round * 1000) {
                 Thread.yield();
             }
             scan.close();

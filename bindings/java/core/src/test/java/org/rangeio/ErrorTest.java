@@ -18,9 +18,14 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericRecord;
 import org.apache.avro.util.Utf8;
@@ -53,7 +58,7 @@ class ErrorTest {
             List<Damage> reports = reader.control().damage();
             assertEquals(1, reports.size());
             assertEquals(
-                    new ByteRange(broken.offset(), broken.offset() + broken.bytes()),
+                    new Range(broken.offset(), broken.offset() + broken.bytes()),
                     reports.get(0).range());
             assertInstanceOf(RangeioException.Damaged.class, reports.get(0).cause());
         }
@@ -75,8 +80,23 @@ class ErrorTest {
         AvroSource<GenericRecord> text = AvroSource.from(Files.writeString(folder.resolve("text"), "not a container"));
         assertThrows(RangeioException.NotAvro.class, text::header);
         assertThrows(RangeioException.SchemaMismatch.class, () -> readAll(source.withColumns("fare")));
-        assertThrows(RangeioException.LimitExceeded.class, () -> readAll(source.withOption("max_block_bytes", "10")));
+        assertThrows(RangeioException.Limit.class, () -> readAll(source.withOption("max_block_bytes", "10")));
         assertThrows(RangeioException.Unsupported.class, () -> AvroSource.fromDescriptor("{\"rangeio_source\":999}"));
+    }
+
+    @Test
+    void theClassesAreNamedAsTheHeadersKinds() throws IOException {
+        Matcher kind = Pattern.compile("#define RANGEIO_(\\w+) (-\\d+)")
+                .matcher(Files.readString(Path.of("../../../include/rangeio.h")));
+        Set<Class<?>> unmatched = new HashSet<>(List.of(RangeioException.class.getClasses()));
+        while (kind.find()) {
+            if (!kind.group(1).equals("ALL_PARTITIONS")) {
+                Class<?> type = RangeioException.of(Integer.parseInt(kind.group(2)), "").getClass();
+                assertEquals(kind.group(1).replace("_", ""), type.getSimpleName().toUpperCase(Locale.ROOT));
+                unmatched.remove(type);
+            }
+        }
+        assertEquals(Set.of(RangeioException.Closed.class), unmatched);
     }
 
     @Test

@@ -29,7 +29,7 @@ class ImportExportTest extends LogFixture {
     @Test
     void avroDecodesEachRecordOnceAfterTwoImports() throws IOException {
         AvroSource<GenericRecord> source = AvroSource.from(trips(folder, 30));
-        try (Publisher publisher = log.createPublisher("orders")) {
+        try (Publisher publisher = log.publisher("orders")) {
             assertEquals(30, publisher.importFrom(source, Map.of()));
             assertEquals(30, publisher.importFrom(source, Map.of()));
             assertEquals(60, publisher.acknowledged());
@@ -45,7 +45,7 @@ class ImportExportTest extends LogFixture {
     @Test
     void anImportHeedsTheSourcesOptionsAndItsOwn() throws IOException {
         AvroSource<GenericRecord> source = AvroSource.fromFiles(listed(trips(folder, 3)), new TestStorage());
-        try (Publisher publisher = log.createPublisher("orders")) {
+        try (Publisher publisher = log.publisher("orders")) {
             publisher.importFrom(source.withColumns("id"), Map.of("format", "json", "key", "id"));
             assertThrows(RangeioException.InvalidArgument.class, () -> publisher.importFrom(source, FOLLOW));
             assertThrows(
@@ -63,7 +63,7 @@ class ImportExportTest extends LogFixture {
         Path file = trips(folder, 30);
         BlockInfo broken = breakBlock(file, 1);
         AvroSource<GenericRecord> source = AvroSource.from(file).withSkipDamage(true);
-        try (Publisher publisher = log.createPublisher("orders")) {
+        try (Publisher publisher = log.publisher("orders")) {
             assertThrows(RangeioException.Damaged.class, () -> publisher.importFrom(source, Map.of()));
             List<Damage> losses = new ArrayList<>();
             assertEquals(20, publisher.importFrom(source, Map.of(), losses::add));
@@ -80,10 +80,10 @@ class ImportExportTest extends LogFixture {
             throw refusal;
         };
         AvroSource<GenericRecord> source = AvroSource.fromFiles(listed(trips(folder, 3)), storage);
-        try (Publisher publisher = log.createPublisher("orders")) {
+        try (Publisher publisher = log.publisher("orders")) {
             assertSame(
                     refusal,
-                    assertThrows(RangeioException.StorageFailed.class, () -> publisher.importFrom(source, Map.of()))
+                    assertThrows(RangeioException.Io.class, () -> publisher.importFrom(source, Map.of()))
                             .getCause());
         }
     }
@@ -109,7 +109,7 @@ class ImportExportTest extends LogFixture {
 
     @Test
     void anInterruptEndsAnImportAndLeavesThePublisher() throws Exception {
-        try (Publisher publisher = log.createPublisher("orders")) {
+        try (Publisher publisher = log.publisher("orders")) {
             StalledImport stalled = new StalledImport(publisher);
             Thread thread = stalled.running.thread;
             thread.interrupt();
@@ -128,7 +128,7 @@ class ImportExportTest extends LogFixture {
 
     @Test
     void closingCancelsAnImportAndFlushesTheRest() throws Exception {
-        Publisher publisher = log.createPublisher("orders", Map.of("batch_delay", "600"));
+        Publisher publisher = log.publisher("orders", Map.of("batch_delay", "600"));
         publisher.publish(Message.of("0"));
         StalledImport stalled = new StalledImport(publisher);
         Running<?> closing = new Running<>("await", () -> {
@@ -146,7 +146,7 @@ class ImportExportTest extends LogFixture {
         Path out = folder.resolve("out");
         for (int end : new int[] {20, 40}) {
             publish(numbered(end - 20, end));
-            try (Subscriber subscriber = log.createSubscriber("billing")) {
+            try (Subscriber subscriber = log.subscriber("billing")) {
                 Exported exported = subscriber.exportTo(out, Map.of("codec", "deflate"));
                 assertEquals(List.of(1L, 20L), List.of(exported.files(), exported.messages()));
             }
@@ -157,7 +157,7 @@ class ImportExportTest extends LogFixture {
 
     @Test
     void anInterruptEndsAnExportAndCancelsTheSubscriber() throws Exception {
-        try (Subscriber subscriber = log.createSubscriber("billing", FOLLOW)) {
+        try (Subscriber subscriber = log.subscriber("billing", FOLLOW)) {
             Running<Exported> export =
                     new Running<>("join", () -> subscriber.exportTo(folder.resolve("out"), Map.of()));
             export.thread.interrupt();
@@ -170,14 +170,14 @@ class ImportExportTest extends LogFixture {
     @Test
     void drainingFinishesAnExportAndClosingCancelsOne() throws Exception {
         publish(numbered(0, 5));
-        try (Subscriber subscriber = log.createSubscriber("billing", FOLLOW)) {
+        try (Subscriber subscriber = log.subscriber("billing", FOLLOW)) {
             Running<Exported> export = exportUpTo(subscriber, 5);
             subscriber.drain();
             assertEquals(5, export.result().messages());
         }
         publish(numbered(5, 8));
         Running<Exported> export;
-        try (Subscriber subscriber = log.createSubscriber("billing", FOLLOW)) {
+        try (Subscriber subscriber = log.subscriber("billing", FOLLOW)) {
             export = exportUpTo(subscriber, 8);
         }
         assertThrows(RangeioException.Cancelled.class, export::result);

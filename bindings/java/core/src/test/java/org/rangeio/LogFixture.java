@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
@@ -49,22 +50,22 @@ abstract class LogFixture {
     }
 
     void publish(List<Message> messages) throws IOException {
-        try (Publisher publisher = log.createPublisher("orders")) {
+        try (Publisher publisher = log.publisher("orders")) {
             publisher.publishAll(messages);
         }
     }
 
-    static List<ReceivedMessage> readToEnd(Subscriber subscriber) throws IOException {
-        List<ReceivedMessage> all = new ArrayList<>();
-        for (List<ReceivedMessage> batch; !(batch = subscriber.next()).isEmpty(); ) {
-            all.addAll(batch);
+    static List<Received> readToEnd(Subscriber subscriber) throws IOException {
+        List<Received> all = new ArrayList<>();
+        for (Optional<List<Received>> batch; (batch = subscriber.next()).isPresent(); ) {
+            all.addAll(batch.get());
         }
         return all;
     }
 
     /** What is not committed yet. */
     List<Message> backlog(Map<String, String> options) throws IOException {
-        try (Subscriber subscriber = log.createSubscriber("billing", options)) {
+        try (Subscriber subscriber = log.subscriber("billing", options)) {
             return messagesOf(readToEnd(subscriber));
         }
     }
@@ -73,8 +74,8 @@ abstract class LogFixture {
         return backlog(Map.of());
     }
 
-    static List<Message> messagesOf(List<ReceivedMessage> received) {
-        return received.stream().map(ReceivedMessage::message).collect(Collectors.toList());
+    static List<Message> messagesOf(List<Received> received) {
+        return received.stream().map(Received::message).collect(Collectors.toList());
     }
 
     static String textOf(Message message) {

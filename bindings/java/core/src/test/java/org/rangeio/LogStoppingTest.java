@@ -14,6 +14,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
@@ -34,25 +35,25 @@ class LogStoppingTest extends LogFixture {
 
     @Test
     void anInterruptEndsAWaitingReadAndNoMore() throws Exception {
-        try (Subscriber subscriber = log.createSubscriber("billing", FOLLOW)) {
+        try (Subscriber subscriber = log.subscriber("billing", FOLLOW)) {
             Running<?> read = new Running<>("subscriberNext", subscriber::next);
             read.thread.interrupt();
             assertThrows(InterruptedIOException.class, read::result);
             assertTrue(read.endedInterrupted);
             publish(numbered(0, 1));
-            assertEquals(numbered(0, 1), messagesOf(subscriber.next()));
+            assertEquals(numbered(0, 1), messagesOf(subscriber.next().orElseThrow()));
         }
     }
 
     @Test
     void interruptsAtAnyMomentDropNoBatch() throws Exception {
         publish(numbered(0, 5000));
-        try (Subscriber subscriber = log.createSubscriber("billing", Map.of("batch_messages", "3"))) {
+        try (Subscriber subscriber = log.subscriber("billing", Map.of("batch_messages", "3"))) {
             List<Message> read = new ArrayList<>();
             Running<?> reading = new Running<>("next", () -> {
                 for (int interrupts = 0; read.size() < 5000 || interrupts == 0; ) {
                     try {
-                        read.addAll(messagesOf(subscriber.next()));
+                        read.addAll(messagesOf(subscriber.next().orElseThrow()));
                     } catch (InterruptedIOException e) {
                         interrupts += Thread.interrupted() ? 1 : 0;
                     }
@@ -71,7 +72,7 @@ class LogStoppingTest extends LogFixture {
     @Test
     void anInterruptedThreadStillFlushesAndCommits() throws IOException {
         publish(numbered(0, 2));
-        try (Subscriber subscriber = log.createSubscriber("billing")) {
+        try (Subscriber subscriber = log.subscriber("billing")) {
             readToEnd(subscriber);
             Thread.currentThread().interrupt();
             publish(numbered(2, 4));
@@ -84,7 +85,7 @@ class LogStoppingTest extends LogFixture {
 
     @Test
     void closingCancelsAWaitingRead() throws Exception {
-        Subscriber subscriber = log.createSubscriber("billing", FOLLOW);
+        Subscriber subscriber = log.subscriber("billing", FOLLOW);
         Running<?> read = new Running<>("subscriberNext", subscriber::next);
         subscriber.close();
         assertThrows(RangeioException.Cancelled.class, read::result);
@@ -92,17 +93,17 @@ class LogStoppingTest extends LogFixture {
 
     @Test
     void drainingEndsAWaitingRead() throws Exception {
-        try (Subscriber subscriber = log.createSubscriber("billing", FOLLOW)) {
+        try (Subscriber subscriber = log.subscriber("billing", FOLLOW)) {
             Running<?> read = new Running<>("subscriberNext", subscriber::next);
             subscriber.drain();
-            assertEquals(List.of(), read.result());
+            assertEquals(Optional.empty(), read.result());
         }
     }
 
     @Test
     void aCancelledSubscriberStillCommits() throws IOException {
         publish(numbered(0, 3));
-        try (Subscriber subscriber = log.createSubscriber("billing", Map.of("batch_messages", "1"))) {
+        try (Subscriber subscriber = log.subscriber("billing", Map.of("batch_messages", "1"))) {
             subscriber.next();
             subscriber.cancel();
             assertThrows(RangeioException.Cancelled.class, subscriber::next);
@@ -113,7 +114,7 @@ class LogStoppingTest extends LogFixture {
 
     @Test
     void closingFlushesAllThatOtherThreadsPublished() throws Exception {
-        Publisher publisher = log.createPublisher("orders", Map.of("batch_delay", "600", "buffer_bytes", "64KiB"));
+        Publisher publisher = log.publisher("orders", Map.of("batch_delay", "600", "buffer_bytes", "64KiB"));
         CountDownLatch busy = new CountDownLatch(2000);
         List<Future<Integer>> counts = new ArrayList<>();
         for (int i = 0; i < 4; i++) {
@@ -141,7 +142,7 @@ class LogStoppingTest extends LogFixture {
     @Test
     void closingReportsAFailedFlush() throws Exception {
         try (Log impatient = Log.open(address, Map.of("request_timeout", "0.2"))) {
-            Publisher publisher = impatient.createPublisher("orders", Map.of("batch_delay", "600"));
+            Publisher publisher = impatient.publisher("orders", Map.of("batch_delay", "600"));
             takeWriteLock();
             publisher.publish(Message.of("lost"));
             assertThrows(RangeioException.Busy.class, publisher::close);
@@ -151,7 +152,7 @@ class LogStoppingTest extends LogFixture {
 
     @Test
     void cancellingEndsAWaitingClose() throws Exception {
-        Publisher publisher = log.createPublisher("orders");
+        Publisher publisher = log.publisher("orders");
         takeWriteLock();
         publisher.publish(Message.of("lost"));
         Running<?> closing = closing(publisher, "publisherFlush");
@@ -161,7 +162,7 @@ class LogStoppingTest extends LogFixture {
 
     @Test
     void aSecondCloseWaitsForTheFirst() throws Exception {
-        Publisher publisher = log.createPublisher("orders");
+        Publisher publisher = log.publisher("orders");
         takeWriteLock();
         publisher.publish(Message.of("0"));
         Running<?> first = closing(publisher, "publisherFlush");
@@ -181,7 +182,7 @@ class LogStoppingTest extends LogFixture {
 
     @Test
     void aBatchThatDoesNotFitTheHeapIsNotCommitted() throws Exception {
-        try (Publisher publisher = log.createPublisher("orders", Map.of("max_message_bytes", "32MiB"))) {
+        try (Publisher publisher = log.publisher("orders", Map.of("max_message_bytes", "32MiB"))) {
             publisher.publishAll(List.of(Message.of("0"), Message.of(new byte[24 << 20]), Message.of("2")));
         }
         Process process = startJava("-Xmx16m", SmallHeap.class.getName(), address);
@@ -194,8 +195,8 @@ class LogStoppingTest extends LogFixture {
     static final class SmallHeap {
         public static void main(String[] args) throws IOException {
             try (Log log = Log.open(args[0]);
-                    Subscriber subscriber = log.createSubscriber("billing", Map.of("batch_messages", "1"))) {
-                Cursor dealtWith = subscriber.next().get(0).nextCursor();
+                    Subscriber subscriber = log.subscriber("billing", Map.of("batch_messages", "1"))) {
+                Cursor dealtWith = subscriber.next().orElseThrow().get(0).nextCursor();
                 try {
                     throw new AssertionError("it fits: " + subscriber.next());
                 } catch (OutOfMemoryError expected) {
@@ -203,7 +204,7 @@ class LogStoppingTest extends LogFixture {
                             List.<Executable>of(subscriber::next, subscriber::commit, subscriber::positions)) {
                         assertEquals(
                                 expected,
-                                assertThrows(RangeioException.LimitExceeded.class, call)
+                                assertThrows(RangeioException.Limit.class, call)
                                         .getCause());
                     }
                 }

@@ -33,10 +33,10 @@ class LogTest extends LogFixture {
                 plain.withEventTime(Instant.parse("9999-12-31T23:59:59.999999999Z")));
         Instant before = Instant.now().minusMillis(1);
         publish(messages);
-        try (Subscriber subscriber = log.createSubscriber("billing")) {
-            List<ReceivedMessage> received = readToEnd(subscriber);
+        try (Subscriber subscriber = log.subscriber("billing")) {
+            List<Received> received = readToEnd(subscriber);
             assertEquals(messages, messagesOf(received));
-            ReceivedMessage last = received.get(9);
+            Received last = received.get(9);
             assertEquals(9, last.offset());
             assertEquals(new Cursor(0, 10), last.nextCursor());
             assertTrue(last.publishTime().isAfter(before) && !last.publishTime().isAfter(Instant.now()));
@@ -69,16 +69,16 @@ class LogTest extends LogFixture {
     @Test
     void aRefusedBatchQueuesNothing() throws IOException {
         Message good = Message.of("good");
-        try (Publisher publisher = log.createPublisher("orders", Map.of("max_message_bytes", "100"))) {
+        try (Publisher publisher = log.publisher("orders", Map.of("max_message_bytes", "100"))) {
             assertThrows(
-                    RangeioException.LimitExceeded.class,
+                    RangeioException.Limit.class,
                     () -> publisher.publishAll(List.of(good, Message.of(new byte[101]))));
             assertThrows(
                     RangeioException.InvalidArgument.class,
                     () -> publisher.publishAll(List.of(good, good.withEventTime(Instant.MAX))));
             assertThrows(RangeioException.InvalidArgument.class, () -> publisher.publish(good.withAttribute("a\0b")));
             assertThrows(
-                    RangeioException.LimitExceeded.class,
+                    RangeioException.Limit.class,
                     () -> publisher.publishAll(Collections.nCopies(5000, Message.of(new byte[1 << 20]))));
             publisher.publishAll(List.of());
             publisher.publish(good);
@@ -92,8 +92,8 @@ class LogTest extends LogFixture {
     void onlyACommitMovesACursor() throws IOException {
         publish(numbered(0, 10));
         assertEquals(numbered(0, 10), backlog());
-        try (Subscriber subscriber = log.createSubscriber("billing", Map.of("limit", "6"))) {
-            List<ReceivedMessage> received = readToEnd(subscriber);
+        try (Subscriber subscriber = log.subscriber("billing", Map.of("limit", "6"))) {
+            List<Received> received = readToEnd(subscriber);
             assertEquals(List.of(new Cursor(0, 6)), subscriber.positions());
             assertEquals(List.of(new PartitionStatus(0, 0, 6, 10, 4)), subscriber.status());
             assertEquals(0, log.status("billing").get(0).cursor());
@@ -119,11 +119,11 @@ class LogTest extends LogFixture {
     void partitionsAreReadSoughtAndCommittedApart() throws IOException {
         log.growTopic("orders", 2);
         publish(numbered(0, 10));
-        try (Subscriber subscriber = log.createSubscriber("billing")) {
+        try (Subscriber subscriber = log.subscriber("billing")) {
             assertEquals(10, readToEnd(subscriber).size());
             subscriber.seek(1, SeekTarget.offset(4));
             assertEquals(List.of(new Cursor(0, 5), new Cursor(1, 4)), subscriber.positions());
-            assertEquals(new Cursor(1, 5), subscriber.next().get(0).nextCursor());
+            assertEquals(new Cursor(1, 5), subscriber.next().orElseThrow().get(0).nextCursor());
             subscriber.commit(List.of(new Cursor(1, 2), new Cursor(0, 3)));
             assertThrows(RangeioException.InvalidArgument.class, () -> subscriber.seek(-1, SeekTarget.END));
         }
@@ -132,17 +132,27 @@ class LogTest extends LogFixture {
     }
 
     @Test
+    void dataIsNullOnlyOnRequest() throws IOException {
+        assertThrows(NullPointerException.class, () -> Message.of((byte[]) null));
+        assertThrows(NullPointerException.class, () -> Message.of((String) null));
+        publish(List.of(Message.of(new byte[0]).withKey("k"), Message.ofNullData().withKey("k")));
+        List<Message> read = backlog();
+        assertEquals("", textOf(read.get(0)));
+        assertEquals(Optional.empty(), read.get(1).data());
+    }
+
+    @Test
     void everyTargetIsFound() throws IOException {
         publish(numbered(0, 3));
         publish(numbered(3, 5));
-        try (Subscriber subscriber = log.createSubscriber("billing")) {
+        try (Subscriber subscriber = log.subscriber("billing")) {
             Instant second = readToEnd(subscriber).get(3).publishTime();
             subscriber.seek(SeekTarget.time(second));
             assertEquals(numbered(3, 5), messagesOf(readToEnd(subscriber)));
             subscriber.seek(SeekTarget.BEGINNING);
             assertEquals(List.of(new Cursor(0, 0)), subscriber.positions());
             subscriber.seek(SeekTarget.END);
-            assertEquals(List.of(), subscriber.next());
+            assertEquals(Optional.empty(), subscriber.next());
             assertThrows(RangeioException.OutOfRange.class, () -> subscriber.seek(SeekTarget.offset(6)));
         }
         assertEquals(numbered(4, 5), backlog(Map.of("from", SeekTarget.offset(4).toString())));
@@ -162,7 +172,7 @@ class LogTest extends LogFixture {
 
     @Test
     void aMessagePublishedAgainIsDroppedByItsId() throws IOException {
-        try (Publisher publisher = log.createPublisher("orders", Map.of("add_uuids", "true"))) {
+        try (Publisher publisher = log.publisher("orders", Map.of("add_uuids", "true"))) {
             publisher.publishAll(numbered(0, 3));
         }
         List<Message> withIds = backlog();
@@ -173,12 +183,12 @@ class LogTest extends LogFixture {
 
     @Test
     void aTimeoutDiffersFromTheEnd() throws IOException {
-        try (Subscriber subscriber = log.createSubscriber("billing", FOLLOW)) {
+        try (Subscriber subscriber = log.subscriber("billing", FOLLOW)) {
             for (long millis : new long[] {Long.MIN_VALUE, -1, 0, 1, 120}) {
-                assertEquals(Optional.empty(), subscriber.next(Duration.ofMillis(millis)));
+                assertEquals(Optional.of(List.of()), subscriber.next(Duration.ofMillis(millis)));
             }
             publish(numbered(0, 1));
-            List<ReceivedMessage> batch =
+            List<Received> batch =
                     subscriber.next(Duration.ofSeconds(Long.MAX_VALUE)).orElseThrow();
             assertEquals(numbered(0, 1), messagesOf(batch));
             assertFalse(subscriber.watermark().orElseThrow().isAfter(Instant.now()));
@@ -187,21 +197,21 @@ class LogTest extends LogFixture {
                     .orElseThrow()
                     .isBefore(batch.get(0).publishTime().minusSeconds(60)));
             subscriber.drain();
-            assertEquals(Optional.of(List.of()), subscriber.next(Duration.ZERO));
+            assertEquals(Optional.empty(), subscriber.next(Duration.ZERO));
         }
     }
 
     @Test
     void theWatermarkIsUnknownBeforeABacklogIsRead() throws IOException {
         publish(numbered(0, 1));
-        try (Subscriber subscriber = log.createSubscriber("billing")) {
+        try (Subscriber subscriber = log.subscriber("billing")) {
             assertEquals(Optional.empty(), subscriber.watermark());
         }
     }
 
     @Test
     void aPartitionIsBusyUntilItsSubscriberCloses() throws IOException {
-        Subscriber first = log.createSubscriber("billing");
+        Subscriber first = log.subscriber("billing");
         assertTrue(assertThrows(RangeioException.Busy.class, this::backlog).isRetryable());
         first.close();
         assertEquals(List.of(), backlog());
@@ -209,12 +219,12 @@ class LogTest extends LogFixture {
 
     @Test
     void badArgumentsAreRefused() {
-        assertThrows(RangeioException.NotFound.class, () -> log.createPublisher("missing"));
+        assertThrows(RangeioException.NotFound.class, () -> log.publisher("missing"));
         assertThrows(RangeioException.Unsupported.class, () -> Log.open("unknown://log"));
         assertThrows(RangeioException.InvalidArgument.class, () -> log.createTopic("orders", 2));
         assertThrows(RangeioException.InvalidArgument.class, () -> log.createTopic("other", -1));
-        assertThrows(RangeioException.InvalidArgument.class, () -> log.createPublisher("orders\0more"));
-        assertThrows(RangeioException.InvalidArgument.class, () -> log.createPublisher("orders", FOLLOW));
+        assertThrows(RangeioException.InvalidArgument.class, () -> log.publisher("orders\0more"));
+        assertThrows(RangeioException.InvalidArgument.class, () -> log.publisher("orders", FOLLOW));
         assertThrows(RangeioException.InvalidArgument.class, () -> backlog(Map.of("folow", "true")));
         assertThrows(NullPointerException.class, () -> log.status("billing", null));
         assertThrows(NullPointerException.class, () -> log.trim("orders", Collections.singleton(null)));
@@ -233,12 +243,12 @@ class LogTest extends LogFixture {
 
     @Test
     void publishersAndSubscribersOutliveTheirLog() throws IOException {
-        Publisher publisher = log.createPublisher("orders");
-        Subscriber subscriber = log.createSubscriber("billing", FOLLOW);
+        Publisher publisher = log.publisher("orders");
+        Subscriber subscriber = log.subscriber("billing", FOLLOW);
         log.close();
         publisher.publish(Message.of("0"));
         publisher.close();
-        assertEquals(numbered(0, 1), messagesOf(subscriber.next()));
+        assertEquals(numbered(0, 1), messagesOf(subscriber.next().orElseThrow()));
         subscriber.close();
 
         assertEquals(

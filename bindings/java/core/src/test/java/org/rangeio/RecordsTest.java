@@ -124,7 +124,7 @@ class RecordsTest {
         Schema schema = parse("{'type':'record','name':'All','fields':[{'name':'added','type':'int','default':7},"
                 + "{'name':'words','aliases':['text'],'type':['null','string']},{'name':'int','type':'double'}]}");
         assertEquals(readByAvro(file, schema), readAll(AvroSource.from(file).withSchema(schema)));
-        assertEquals(schema, AvroSource.from(file).withSchema(schema.toString()).schema());
+        assertEquals(schema, AvroSource.from(file).withSchema(schema.toString()).avroSchema());
     }
 
     @Test
@@ -276,7 +276,7 @@ class RecordsTest {
         AvroSource<GenericRecord> source = AvroSource.from(file).withOption("max_depth", "1000000");
         assertInstanceOf(
                 StackOverflowError.class,
-                assertThrows(RangeioException.LimitExceeded.class, () -> readAll(source))
+                assertThrows(RangeioException.Limit.class, () -> readAll(source))
                         .getCause());
     }
 
@@ -290,7 +290,7 @@ class RecordsTest {
                 for (int i = 0; i < 18; i++) {
                     reader.advance();
                 }
-                assertEquals(new RecordPosition(file.toString(), offset, 7), reader.position());
+                assertEquals(new Position(file.toString(), offset, 7), reader.position());
             }
         }
         assertEquals(

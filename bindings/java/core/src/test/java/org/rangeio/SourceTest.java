@@ -129,8 +129,8 @@ class SourceTest {
                 blocks.get(2));
 
         assertEquals(Optional.empty(), source.range());
-        assertEquals(Optional.of(new ByteRange(3, 9)), source.subrange(3, 9).range());
-        assertEquals(file + " [3, 9)", source.subrange(3, 9).toString());
+        assertEquals(Optional.of(new Range(3, 9)), source.withRange(3, 9).range());
+        assertEquals(file + " [3, 9)", source.withRange(3, 9).toString());
     }
 
     @Test

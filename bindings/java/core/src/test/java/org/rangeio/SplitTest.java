@@ -30,8 +30,8 @@ class SplitTest {
     void aCutAtAnyByteLosesNothing() throws IOException {
         AvroSource<Long> source = ids(trips(folder, 35));
         for (long cut = 0; cut <= source.estimatedSize() + 1; cut++) {
-            List<Long> read = readAll(source.subrange(0, cut));
-            read.addAll(readAll(source.subrange(cut, Long.MAX_VALUE)));
+            List<Long> read = readAll(source.withRange(0, cut));
+            read.addAll(readAll(source.withRange(cut, Long.MAX_VALUE)));
             assertEquals(range(0, 35), read, "cut at " + cut);
         }
     }
@@ -50,7 +50,7 @@ class SplitTest {
             AvroSource<Long> second = control.splitRemainder(0.5).get();
             List<Long> read = drain(reader);
             read.add(0, 0L);
-            assertEquals(read, readAll(control.currentSource()));
+            assertEquals(read, readAll(control.source()));
             assertTrue(read.addAll(readAll(second)) && read.addAll(readAll(third)));
             assertEquals(range(0, 90), read);
             assertEquals(Optional.empty(), control.splitRemainder(0.5));
@@ -145,7 +145,7 @@ class SplitTest {
             reader.endAt(reader.nextOffset().getAsLong());
             assertFalse(reader.advance());
             assertEquals(OptionalLong.empty(), reader.nextOffset());
-            assertEquals(range(0, 20), readAll(reader.control().currentSource()));
+            assertEquals(range(0, 20), readAll(reader.control().source()));
         }
     }
 }

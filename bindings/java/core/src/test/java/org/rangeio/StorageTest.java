@@ -49,7 +49,7 @@ class StorageTest {
     void aChannelThatNeverGivesBytesIsAnError() throws IOException {
         storage.mostBytes = 0;
         AvroSource<Long> source = storage.idsOf(trips(folder, 50));
-        assertThrows(RangeioException.StorageFailed.class, () -> readAll(source));
+        assertThrows(RangeioException.Io.class, () -> readAll(source));
     }
 
     @ParameterizedTest
@@ -66,7 +66,7 @@ class StorageTest {
                 }
             };
             RangeioException error =
-                    assertThrows(RangeioException.StorageFailed.class, () -> readAll(storage.idsOf(file)));
+                    assertThrows(RangeioException.Io.class, () -> readAll(storage.idsOf(file)));
             assertSame(thrown, error.getCause());
             assertEquals(Optional.of(file.toString()), error.path());
             assertFalse(error.isRetryable());
@@ -91,7 +91,7 @@ class StorageTest {
                 NoSuchFileException.class,
                 assertThrows(RangeioException.NotFound.class, () -> readAll(AvroSource.fromFiles(files, storage)))
                         .getCause());
-        assertThrows(RangeioException.StorageFailed.class, () -> readAll(AvroSource.fromFiles(files, name -> null)));
+        assertThrows(RangeioException.Io.class, () -> readAll(AvroSource.fromFiles(files, name -> null)));
     }
 
     @Test
@@ -105,7 +105,7 @@ class StorageTest {
         };
         List<Long> read = new ArrayList<>();
         try (AvroReader<Long> reader = storage.idsOf(trips(folder, 100_000)).createReader()) {
-            RangeioException error = assertThrows(RangeioException.StorageFailed.class, () -> {
+            RangeioException error = assertThrows(RangeioException.Io.class, () -> {
                 while (reader.advance()) {
                     read.add(reader.current());
                 }

@@ -71,7 +71,7 @@ class StreamTest {
         Collections.sort(lost);
         assertEquals(List.of(middle.offset(), last.offset()), lost);
 
-        AvroSource<Long> onlyTheEnd = skipping.subrange(middle.offset() + 1, Long.MAX_VALUE);
+        AvroSource<Long> onlyTheEnd = skipping.withRange(middle.offset() + 1, Long.MAX_VALUE);
         for (Stream<Long> failing : List.of(strict.stream(), skipping.stream(), onlyTheEnd.stream())) {
             try (failing) {
                 UncheckedIOException error =

@@ -325,7 +325,7 @@ public final class AvroSource<T> extends BlockBasedSource<T> {
                 try {
                     if (info == null) {
                         BeamStorage.sourceOf(getCurrentSource().getSingleFileMetadata(), null)
-                                .subrange(offset, offset + 1)
+                                .withRange(offset, offset + 1)
                                 .forEachBlock(found -> info = found);
                     }
                     return info;

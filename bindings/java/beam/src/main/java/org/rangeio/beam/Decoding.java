@@ -180,7 +180,7 @@ final class Decoding<T> implements Serializable {
         try {
             return columns == null
                     ? new Schema.Parser().parse(schema)
-                    : withoutFiles().schema();
+                    : withoutFiles().avroSchema();
         } catch (IOException e) {
             throw new IllegalArgumentException(e.getMessage(), e);
         }

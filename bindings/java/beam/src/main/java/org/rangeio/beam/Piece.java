@@ -12,7 +12,7 @@ final class Piece<T> implements Closeable {
     private final long firstEnd;
 
     Piece(org.rangeio.AvroSource<T> file, long start, long end) throws IOException {
-        reader = file.subrange(start, end).createReader();
+        reader = file.withRange(start, end).createReader();
         firstEnd = end;
     }
 

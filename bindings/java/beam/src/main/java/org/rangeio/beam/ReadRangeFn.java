@@ -77,7 +77,7 @@ final class ReadRangeFn<T> extends DoFn<FileRange, T> {
                     return true;
                 }
                 piece.finishAt(tracker.currentRestriction().getTo());
-            } catch (RangeioException.StorageFailed | RangeioException.NotFound | RangeioException.Changed e) {
+            } catch (RangeioException.Io | RangeioException.NotFound | RangeioException.Changed e) {
                 // The data may be sound, so the handler must not drop it.
                 throw e;
             } catch (IOException | RuntimeException e) {

@@ -191,7 +191,7 @@ class ReadRangeFnTest {
         MemoryFileSystem.get(file.resourceId()).hook = position -> {
             throw new IOException("the connection broke");
         };
-        assertThrows(RangeioException.StorageFailed.class, () -> run(element, () -> -1));
+        assertThrows(RangeioException.Io.class, () -> run(element, () -> -1));
         MemoryFileSystem.put(file.resourceId().toString(), rows(30, 60, 10));
         assertThrows(RangeioException.Changed.class, () -> run(element, () -> -1));
         MemoryFileSystem.remove(file.resourceId());

@@ -7,7 +7,7 @@ import java.time.Instant;
 import java.util.Objects;
 
 /** A message with its place in the log. It never changes. */
-public final class ReceivedMessage implements Serializable {
+public final class Received implements Serializable {
     private static final long serialVersionUID = 1;
 
     private final Message message;
@@ -16,7 +16,7 @@ public final class ReceivedMessage implements Serializable {
     private final Instant publishTime;
 
     /** For coders and tests. A {@link Subscriber} makes its own. */
-    public ReceivedMessage(Message message, int partition, long offset, Instant publishTime) {
+    public Received(Message message, int partition, long offset, Instant publishTime) {
         if (partition < 0 || offset < 0) {
             throw new IllegalArgumentException("a place is negative: partition " + partition + ", offset " + offset);
         }
@@ -53,10 +53,10 @@ public final class ReceivedMessage implements Serializable {
 
     @Override
     public boolean equals(Object other) {
-        if (!(other instanceof ReceivedMessage)) {
+        if (!(other instanceof Received)) {
             return false;
         }
-        ReceivedMessage that = (ReceivedMessage) other;
+        Received that = (Received) other;
         return partition == that.partition
                 && offset == that.offset
                 && publishTime.equals(that.publishTime)

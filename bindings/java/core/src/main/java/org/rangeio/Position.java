@@ -3,12 +3,12 @@ package org.rangeio;
 import java.util.Objects;
 
 /** Where a record is stored. It is the same however the file is split. */
-public final class RecordPosition {
+public final class Position {
     private final String path;
     private final long blockOffset;
     private final long index;
 
-    RecordPosition(String path, long blockOffset, long index) {
+    Position(String path, long blockOffset, long index) {
         this.path = path;
         this.blockOffset = blockOffset;
         this.index = index;
@@ -31,10 +31,10 @@ public final class RecordPosition {
 
     @Override
     public boolean equals(Object other) {
-        if (!(other instanceof RecordPosition)) {
+        if (!(other instanceof Position)) {
             return false;
         }
-        RecordPosition that = (RecordPosition) other;
+        Position that = (Position) other;
         return Objects.equals(path, that.path) && blockOffset == that.blockOffset && index == that.index;
     }
 

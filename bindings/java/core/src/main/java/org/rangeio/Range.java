@@ -3,11 +3,11 @@ package org.rangeio;
 import java.util.Objects;
 
 /** A stretch of a file. */
-public final class ByteRange {
+public final class Range {
     private final long start;
     private final long end;
 
-    ByteRange(long start, long end) {
+    Range(long start, long end) {
         this.start = start;
         this.end = end;
     }
@@ -24,10 +24,10 @@ public final class ByteRange {
 
     @Override
     public boolean equals(Object other) {
-        if (!(other instanceof ByteRange)) {
+        if (!(other instanceof Range)) {
             return false;
         }
-        ByteRange that = (ByteRange) other;
+        Range that = (Range) other;
         return start == that.start && end == that.end;
     }
 
