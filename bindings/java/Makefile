@@ -1,6 +1,6 @@
 # make test | jar | install | example WORK=dir | bench-worker WORK=dir, with PREFIX = an installed rangeio
 # make test-beam | install-beam, the same with the Beam module
-# make lint | format
+# make lint | format, where lint also writes each module's target/javadoc
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
@@ -53,9 +53,14 @@ test: native
 	{ $(MVN) --projects core test $(ARGS) 2>&1 && touch $(OUT)/test.passed; } | tee $(OUT)/test.log
 	test -e $(OUT)/test.passed
 	! grep -E 'in native method|WARNING: JNI|Warning: (Calling other JNI|SIG)' $(OUT)/test.log
+	$(call compare,core,java)
 
 test-beam: native
 	$(MVN) --projects core,beam -Dcore.test.skip test $(ARGS)
+	$(call compare,beam,java-beam)
+
+# Holds what is public in the module $1 to the released list $2.
+compare = JAVAP="$(JDK)/bin/javap" ./list-public $1/target/classes | $(ROOT)/tests/released/compare $2
 
 # Warnings are fatal only here, so that a later JDK's new ones break nobody's build.
 lint:
@@ -64,13 +69,22 @@ lint:
 	$(call check,core,core/src $(ROOT)/examples/java/src)
 	$(call check,beam,beam/src)
 	$(call check,core beam,$(ROOT)/benches/java/src)
+	$(call javadoc,core)
+	$(call javadoc,beam)
 
-# Compiles the folders $2 with the class paths of the modules $1. Beam's manifests name jars that are elsewhere.
+# The class paths of the modules $1.
+classpath = "$$(for module in $1; do \
+	printf '%s:' $$module/target/classes $$module/target/test-classes "$$(cat $$module/target/classpath)"; done)"
+
+# Compiles the folders $2 against the modules $1. Beam's manifests name jars that are elsewhere.
 define check
 	"$(JDK)/bin/javac" -encoding UTF-8 --release 11 -Xlint:all,-path -Werror -proc:none -d $(OUT)/lint \
-		-cp "$$(for module in $1; do \
-			printf '%s:' $$module/target/classes $$module/target/test-classes "$$(cat $$module/target/classpath)"; done)" \
-		$$(find $2 -name '*.java')
+		-cp $(call classpath,$1) $$(find $2 -name '*.java')
+endef
+
+define javadoc
+	"$(JDK)/bin/javadoc" -quiet -encoding UTF-8 --release 11 -Xdoclint:all,-missing -Werror -d $1/target/javadoc \
+		-cp $(call classpath,$1) $$(find $1/src/main/java -name '*.java')
 endef
 
 format:

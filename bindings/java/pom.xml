@@ -127,6 +127,8 @@
               <include>bindings/java/*/src/**/*.java</include>
               <include>examples/java/src/**/*.java</include>
               <include>benches/java/src/**/*.java</include>
+              <include>tests/kafka/Peer.java</include>
+              <include>tests/lite/src/**/*.java</include>
             </includes>
             <palantirJavaFormat>
               <version>2.90.0</version>
