@@ -82,13 +82,16 @@ abstract class LogFixture {
         return new String(message.data().orElseThrow(), UTF_8);
     }
 
-    /** Starts a JVM on the tests' class path. */
     static Process startJava(String... arguments) throws IOException {
+        return java(arguments).start();
+    }
+
+    /** A JVM on the tests' class path. */
+    static ProcessBuilder java(String... arguments) {
         Stream<String> java =
                 Stream.of(System.getProperty("java.home") + "/bin/java", "-cp", System.getProperty("java.class.path"));
         return new ProcessBuilder(Stream.concat(java, Stream.of(arguments)).toArray(String[]::new))
-                .redirectErrorStream(true)
-                .start();
+                .redirectErrorStream(true);
     }
 
     /** A call on a thread of its own. */

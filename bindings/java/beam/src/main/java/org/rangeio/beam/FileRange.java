@@ -39,6 +39,7 @@ final class FileRange {
 
         @Override
         public void encode(FileRange value, OutputStream out) throws IOException {
+            FormVersion.write(out);
             ReadableFileCoder.of().encode(value.file, out);
             VarLongCoder.of().encode(value.lastModified, out);
             OffsetRange.Coder.of().encode(value.range, out);
@@ -46,6 +47,7 @@ final class FileRange {
 
         @Override
         public FileRange decode(InputStream in) throws IOException {
+            FormVersion.read(in, "a file's range");
             return new FileRange(
                     ReadableFileCoder.of().decode(in),
                     VarLongCoder.of().decode(in),

@@ -32,12 +32,14 @@ final class RecordWithSchemaCoder extends CustomCoder<GenericRecord> {
     @Override
     public void encode(GenericRecord record, OutputStream out) throws IOException {
         String schema = cached(texts, record.getSchema(), Schema::toString);
+        FormVersion.write(out);
         StringUtf8Coder.of().encode(schema, out);
         cached(coders, schema, this::coderOf).encode(record, out);
     }
 
     @Override
     public GenericRecord decode(InputStream in) throws IOException {
+        FormVersion.read(in, "a record");
         return cached(coders, StringUtf8Coder.of().decode(in), this::coderOf).decode(in);
     }
 

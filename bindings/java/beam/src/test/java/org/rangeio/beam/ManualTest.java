@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.rangeio.generated.Kind;
 import org.rangeio.generated.Trip;
 
-/** Runs the code in docs/beam-java.md. */
+/** Runs the code in docs/beam-java.md. The core's PagesTest checks that all of it is here. */
 class ManualTest {
     @Test
     void theExamplesGiveTheirResults() throws IOException {
@@ -53,17 +53,5 @@ class ManualTest {
 
     private static Trip trip(String zone, long id) {
         return new Trip(zone, id, LocalDate.EPOCH, Kind.CAB);
-    }
-
-    @Test
-    void theManualShowsThatCode() throws IOException {
-        String code = Files.readString(Path.of("src/test/java/org/rangeio/beam/ManualTest.java"));
-        Matcher examples = Pattern.compile("```java(.*?)```", Pattern.DOTALL)
-                .matcher(Files.readString(Path.of("../../../docs/beam-java.md")));
-        int count = 0;
-        for (; examples.find(); count++) {
-            assertTrue(code.replaceAll("\\s", "").contains(examples.group(1).replaceAll("\\s", "")), examples.group(1));
-        }
-        assertEquals(2, count);
     }
 }
