@@ -32,7 +32,8 @@ public final class Peer {
             long head = consumer.endOffsets(Set.of(partition)).get(partition);
             while (consumer.position(partition) < head) {
                 for (var record : consumer.poll(Duration.ofMillis(100))) {
-                    var line = new StringBuilder(record.timestamp() + " " + hex(record.key()) + " " + hex(record.value()));
+                    var line =
+                            new StringBuilder(record.timestamp() + " " + hex(record.key()) + " " + hex(record.value()));
                     record.headers().forEach(header -> line.append(" " + header.key() + "=" + hex(header.value())));
                     System.out.println(line);
                 }

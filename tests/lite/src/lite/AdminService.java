@@ -28,7 +28,8 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
             if (store.hasTopic(path)) {
                 store.admitToTopic(path);
             }
-            var topic = new TopicState(request.getTopic().toBuilder().setName(path).build());
+            var topic =
+                    new TopicState(request.getTopic().toBuilder().setName(path).build());
             store.add(topic);
             return topic.config();
         });
@@ -53,7 +54,8 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
         store.answer(request, "topic.name", request.getTopic().getName(), out, () -> {
             TopicState topic = store.admitToTopic(request.getTopic().getName());
             Errors.require(
-                    List.of("partition_config.count").equals(request.getUpdateMask().getPathsList()),
+                    List.of("partition_config.count")
+                            .equals(request.getUpdateMask().getPathsList()),
                     "update_mask must be partition_config.count");
             topic.grow(request.getTopic().getPartitionConfig().getCount());
             return topic.config();

@@ -44,9 +44,7 @@ record Call(String method, String routing, String authorization) {
     /** Unary calls name their resource by the field in the method's HTTP rule. */
     void requireRouting(String field, String path) {
         String expected = field + "=" + path;
-        require(
-                parameters().stream().anyMatch(parameter -> decode(parameter).equals(expected)),
-                misrouted(expected));
+        require(parameters().stream().anyMatch(parameter -> decode(parameter).equals(expected)), misrouted(expected));
     }
 
     /** Streams name a partition too, and the path's slashes must be escaped. */

@@ -94,7 +94,8 @@ final class Google {
         var arrived = new LinkedBlockingQueue<Read>();
         Subscriber subscriber = Subscriber.create(SubscriberSettings.newBuilder()
                 .setSubscriptionPath(subscription)
-                .setPartitions(LongStream.range(0, partitions).mapToObj(Partition::of).toList())
+                .setPartitions(
+                        LongStream.range(0, partitions).mapToObj(Partition::of).toList())
                 .setCredentialsProvider(NoCredentialsProvider.create())
                 .setSubscriberServiceClient(
                         SubscriberServiceClient.create(local(SubscriberServiceSettings.newBuilder())))
@@ -107,7 +108,8 @@ final class Google {
                 .setReceiver((carrier, reply) -> {
                     var place = MessageMetadata.decode(carrier.getMessageId());
                     reply.ack();
-                    arrived.add(new Read(place.partition().value(), place.offset().value(), unwrap(carrier)));
+                    arrived.add(
+                            new Read(place.partition().value(), place.offset().value(), unwrap(carrier)));
                 })
                 .build());
         subscriber.startAsync().awaitRunning(PATIENCE_SECONDS, TimeUnit.SECONDS);

@@ -52,7 +52,8 @@ final class Proof {
         admin.createTopic(topic.build()).get();
         var subscription =
                 Subscription.newBuilder().setName(SUBSCRIPTION.toString()).setTopic(TOPIC.toString());
-        admin.createSubscription(subscription.build(), BacklogLocation.BEGINNING).get();
+        admin.createSubscription(subscription.build(), BacklogLocation.BEGINNING)
+                .get();
 
         readsWhatItPublished(0, 300);
         // Only these come, because the first were committed.
@@ -64,13 +65,15 @@ final class Proof {
     private void readsWhatItPublished(int from, int to) throws Exception {
         List<PubSubMessage> messages = IntStream.range(from, to)
                 .mapToObj(number -> ByteString.copyFromUtf8("message " + number))
-                .map(text -> PubSubMessage.newBuilder().setKey(text).setData(text).build())
+                .map(text ->
+                        PubSubMessage.newBuilder().setKey(text).setData(text).build())
                 .toList();
         List<MessageMetadata> places = google.publish(TOPIC, messages);
         var expected = new HashSet<Google.Read>();
         for (int index = 0; index < messages.size(); index++) {
             MessageMetadata place = places.get(index);
-            expected.add(new Google.Read(place.partition().value(), place.offset().value(), messages.get(index)));
+            expected.add(
+                    new Google.Read(place.partition().value(), place.offset().value(), messages.get(index)));
         }
         List<Google.Read> read = google.read(SUBSCRIPTION, messages.size());
         check(read.size() == messages.size() && expected.equals(new HashSet<>(read)), read);
@@ -98,7 +101,10 @@ final class Proof {
     private void sendsOnlyWhatTokensPayFor() throws Exception {
         var initial = SubscribeRequest.newBuilder();
         initial.getInitialBuilder().setSubscription(SUBSCRIPTION.toString());
-        initial.getInitialBuilder().getInitialLocationBuilder().getCursorBuilder().setOffset(0);
+        initial.getInitialBuilder()
+                .getInitialLocationBuilder()
+                .getCursorBuilder()
+                .setOffset(0);
         var stream = new Conversation<SubscribeRequest, SubscribeResponse>(
                 SubscriberServiceGrpc.getSubscribeMethod(),
                 RoutingMetadata.of(SUBSCRIPTION, Partition.of(0)).getMetadata());
@@ -145,7 +151,8 @@ final class Proof {
 
         Conversation(MethodDescriptor<Q, R> method, Map<String, String> headers) {
             var metadata = new Metadata();
-            headers.forEach((name, value) -> metadata.put(Metadata.Key.of(name, Metadata.ASCII_STRING_MARSHALLER), value));
+            headers.forEach(
+                    (name, value) -> metadata.put(Metadata.Key.of(name, Metadata.ASCII_STRING_MARSHALLER), value));
             Channel channel =
                     ClientInterceptors.intercept(google.channel, MetadataUtils.newAttachHeadersInterceptor(metadata));
             requests = ClientCalls.asyncBidiStreamingCall(channel.newCall(method, CallOptions.DEFAULT), this);
@@ -164,7 +171,11 @@ final class Proof {
 
         void fails(String cause) throws InterruptedException {
             Heard<R> next = heard.poll(Google.PATIENCE_SECONDS, TimeUnit.SECONDS);
-            check(next != null && next.failure() != null && next.failure().getMessage().contains(cause), next);
+            check(
+                    next != null
+                            && next.failure() != null
+                            && next.failure().getMessage().contains(cause),
+                    next);
         }
 
         @Override

@@ -79,7 +79,9 @@ final class PublishStream extends Stream<PublishRequest, PublishResponse> {
             }
             throw topic.faults.cut();
         }
-        send(PublishResponse.newBuilder().setMessageResponse(append(batch, repeats)).build());
+        send(PublishResponse.newBuilder()
+                .setMessageResponse(append(batch, repeats))
+                .build());
     }
 
     @Override
@@ -90,7 +92,8 @@ final class PublishStream extends Stream<PublishRequest, PublishResponse> {
     private static void requireLimits(List<PubSubMessage> messages) {
         int count = messages.size();
         require(count >= 1 && count <= MAX_BATCH_MESSAGES, "a batch has 1 to 1,000 messages, not " + count);
-        long bytes = messages.stream().mapToLong(PubSubMessage::getSerializedSize).sum();
+        long bytes =
+                messages.stream().mapToLong(PubSubMessage::getSerializedSize).sum();
         require(count == 1 || bytes <= MAX_BATCH_BYTES, "a batch has at most 3,670,016 bytes, not " + bytes);
     }
 
@@ -121,7 +124,10 @@ final class PublishStream extends Stream<PublishRequest, PublishResponse> {
         if (repeats == 0) {
             response.setStartCursor(start);
         }
-        response.addCursorRangesBuilder().setStartCursor(start).setStartIndex(repeats).setEndIndex(count);
+        response.addCursorRangesBuilder()
+                .setStartCursor(start)
+                .setStartIndex(repeats)
+                .setEndIndex(count);
         // A copy, because a delivery can end its stream.
         List.copyOf(topic.subscribers).forEach(SubscribeStream::deliver);
         return response.build();

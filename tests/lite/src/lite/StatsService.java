@@ -33,11 +33,17 @@ final class StatsService extends TopicStatsServiceGrpc.TopicStatsServiceImplBase
         store.answer(request, "topic", request.getTopic(), out, () -> {
             PartitionLog log = store.admitToTopic(request.getTopic()).partition(request.getPartition());
             // The protocol gives an absent end no meaning of its own: it is 0, and the range is empty.
-            var messages = log.range(request.getStartCursor().getOffset(), request.getEndCursor().getOffset());
+            var messages = log.range(
+                    request.getStartCursor().getOffset(), request.getEndCursor().getOffset());
             var stats = ComputeMessageStatsResponse.newBuilder()
                     .setMessageCount(messages.size())
-                    .setMessageBytes(messages.stream().mapToLong(SequencedMessage::getSizeBytes).sum());
-            messages.stream().map(SequencedMessage::getPublishTime).min(BY_TIME).ifPresent(stats::setMinimumPublishTime);
+                    .setMessageBytes(messages.stream()
+                            .mapToLong(SequencedMessage::getSizeBytes)
+                            .sum());
+            messages.stream()
+                    .map(SequencedMessage::getPublishTime)
+                    .min(BY_TIME)
+                    .ifPresent(stats::setMinimumPublishTime);
             messages.stream().map(StatsService::eventTime).min(BY_TIME).ifPresent(stats::setMinimumEventTime);
             return stats.build();
         });
@@ -47,7 +53,9 @@ final class StatsService extends TopicStatsServiceGrpc.TopicStatsServiceImplBase
     public void computeHeadCursor(ComputeHeadCursorRequest request, StreamObserver<ComputeHeadCursorResponse> out) {
         store.answer(request, "topic", request.getTopic(), out, () -> {
             PartitionLog log = store.admitToTopic(request.getTopic()).partition(request.getPartition());
-            return ComputeHeadCursorResponse.newBuilder().setHeadCursor(PartitionLog.cursor(log.head())).build();
+            return ComputeHeadCursorResponse.newBuilder()
+                    .setHeadCursor(PartitionLog.cursor(log.head()))
+                    .build();
         });
     }
 

@@ -19,8 +19,9 @@ import io.grpc.stub.StreamObserver;
 /** One Subscribe call. Only tokens hold deliveries back, so that a client which grants too many is found out. */
 final class SubscribeStream extends Stream<SubscribeRequest, SubscribeResponse> {
     private static final int MAX_RESPONSE_MESSAGES = 100;
-    private static final SeekRequest COMMITTED =
-            SeekRequest.newBuilder().setNamedTarget(NamedTarget.COMMITTED_CURSOR).build();
+    private static final SeekRequest COMMITTED = SeekRequest.newBuilder()
+            .setNamedTarget(NamedTarget.COMMITTED_CURSOR)
+            .build();
 
     private SubscriptionState subscription;
     private TopicState topic;

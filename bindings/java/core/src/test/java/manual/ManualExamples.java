@@ -3,10 +3,12 @@ package manual;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.lang.reflect.Method;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.file.FileSystem;
@@ -45,7 +47,6 @@ import org.rangeio.Publisher;
 import org.rangeio.Received;
 import org.rangeio.Storage;
 import org.rangeio.Subscriber;
-import java.lang.reflect.Method;
 
 /**
  * The code in README.md and docs/java.md, outside the library's package as a user's is. It names files in the working
@@ -82,24 +83,24 @@ public final class ManualExamples {
     }
 
     void readme() throws IOException {
-try (AvroReader<GenericRecord> reader = AvroSource.from("trips/*.avro").createReader()) {
-    while (reader.advance()) System.out.println(reader.current().get("fare"));
-}
+        try (AvroReader<GenericRecord> reader = AvroSource.from("trips/*.avro").createReader()) {
+            while (reader.advance()) System.out.println(reader.current().get("fare"));
+        }
 
         assertEquals(2000, printed().size());
         assertEquals("5.75", printed().get(0));
     }
 
     void reading() throws IOException {
-AvroSource<GenericRecord> trips = AvroSource.from("trips/*.avro").withColumns("id", "fare");
-try (AvroReader<GenericRecord> reader = trips.createReader()) {
-    while (reader.advance()) {
-        System.out.println(reader.current().get("fare") + " at " + reader.position());
-    }
-}
-try (Stream<Double> fares = trips.withParseFn(trip -> (Double) trip.get("fare")).stream()) {
-    System.out.println(fares.parallel().mapToDouble(fare -> fare).sum());
-}
+        AvroSource<GenericRecord> trips = AvroSource.from("trips/*.avro").withColumns("id", "fare");
+        try (AvroReader<GenericRecord> reader = trips.createReader()) {
+            while (reader.advance()) {
+                System.out.println(reader.current().get("fare") + " at " + reader.position());
+            }
+        }
+        try (Stream<Double> fares = trips.withParseFn(trip -> (Double) trip.get("fare")).stream()) {
+            System.out.println(fares.parallel().mapToDouble(fare -> fare).sum());
+        }
 
         assertEquals(2001, printed().size());
         assertTrue(printed().get(0).startsWith("5.75 at trips/trips.avro: block at offset "));
@@ -109,18 +110,25 @@ try (Stream<Double> fares = trips.withParseFn(trip -> (Double) trip.get("fare"))
     void decimals() throws IOException {
         AvroSource<GenericRecord> trips = oneFareInCents(125);
 
-AvroSource<GenericRecord> withDecimals = trips.withDatumReaderFactory(schema -> {
-    GenericData model = new GenericData();
-    model.addLogicalTypeConversion(new Conversions.DecimalConversion());
-    return new GenericDatumReader<>(schema, schema, model);
-});
+        AvroSource<GenericRecord> withDecimals = trips.withDatumReaderFactory(schema -> {
+            GenericData model = new GenericData();
+            model.addLogicalTypeConversion(new Conversions.DecimalConversion());
+            return new GenericDatumReader<>(schema, schema, model);
+        });
 
-        assertEquals(List.of(new BigDecimal("1.25")), withDecimals.stream().map(trip -> trip.get("fare")).collect(Collectors.toList()));
+        assertEquals(
+                List.of(new BigDecimal("1.25")),
+                withDecimals.stream().map(trip -> trip.get("fare")).collect(Collectors.toList()));
     }
 
     private static AvroSource<GenericRecord> oneFareInCents(int cents) throws IOException {
         Schema decimal = LogicalTypes.decimal(3, 2).addToSchema(Schema.create(Schema.Type.BYTES));
-        Schema schema = SchemaBuilder.record("Trip").fields().name("fare").type(decimal).noDefault().endRecord();
+        Schema schema = SchemaBuilder.record("Trip")
+                .fields()
+                .name("fare")
+                .type(decimal)
+                .noDefault()
+                .endRecord();
         ByteBuffer fare = ByteBuffer.allocate(Integer.BYTES).putInt(0, cents);
         try (DataFileWriter<GenericRecord> writer = new DataFileWriter<>(new GenericDatumWriter<>(schema))) {
             writer.create(schema, new File("decimal.avro"));
@@ -132,30 +140,32 @@ AvroSource<GenericRecord> withDecimals = trips.withDatumReaderFactory(schema -> 
     void splitting() throws IOException {
         AvroSource<GenericRecord> trips = sample();
 
-Queue<AvroSource<GenericRecord>> work = new ArrayDeque<>(trips.split(64 << 20));
-while (!work.isEmpty()) {
-    try (AvroReader<GenericRecord> reader = work.remove().createReader()) {
-        while (reader.advance()) {
-            System.out.println(reader.current().get("id"));
-            if (work.isEmpty()) {
-                reader.control().splitRemainder(0.5).ifPresent(work::add);
+        Queue<AvroSource<GenericRecord>> work = new ArrayDeque<>(trips.split(64 << 20));
+        while (!work.isEmpty()) {
+            try (AvroReader<GenericRecord> reader = work.remove().createReader()) {
+                while (reader.advance()) {
+                    System.out.println(reader.current().get("id"));
+                    if (work.isEmpty()) {
+                        reader.control().splitRemainder(0.5).ifPresent(work::add);
+                    }
+                }
             }
         }
-    }
-}
 
-        assertEquals(LongStream.rangeClosed(1, 2000).boxed().collect(Collectors.toList()), printedNumbers().sorted().collect(Collectors.toList()));
+        assertEquals(
+                LongStream.rangeClosed(1, 2000).boxed().collect(Collectors.toList()),
+                printedNumbers().sorted().collect(Collectors.toList()));
     }
 
     void checkpoint() throws IOException {
         AvroSource<GenericRecord> trips = sample();
 
-String saved;
-try (AvroReader<GenericRecord> reader = trips.createReader()) {
-    reader.advance();
-    saved = reader.control().checkpoint().descriptor();
-}
-AvroSource<GenericRecord> rest = AvroSource.fromDescriptor(saved);
+        String saved;
+        try (AvroReader<GenericRecord> reader = trips.createReader()) {
+            reader.advance();
+            saved = reader.control().checkpoint().descriptor();
+        }
+        AvroSource<GenericRecord> rest = AvroSource.fromDescriptor(saved);
 
         assertEquals(1999, rest.stream().count());
     }
@@ -166,11 +176,11 @@ AvroSource<GenericRecord> rest = AvroSource.fromDescriptor(saved);
             Files.copy(SAMPLE, out);
         }
 
-try (FileSystem zip = FileSystems.newFileSystem(Path.of("trips.zip"), (ClassLoader) null)) {
-    List<FileInfo> files = List.of(new FileInfo("trips.avro", Files.size(zip.getPath("trips.avro"))));
-    Storage storage = name -> Files.newByteChannel(zip.getPath(name));
-    System.out.println(AvroSource.fromFiles(files, storage).stream().count());
-}
+        try (FileSystem zip = FileSystems.newFileSystem(Path.of("trips.zip"), (ClassLoader) null)) {
+            List<FileInfo> files = List.of(new FileInfo("trips.avro", Files.size(zip.getPath("trips.avro"))));
+            Storage storage = name -> Files.newByteChannel(zip.getPath(name));
+            System.out.println(AvroSource.fromFiles(files, storage).stream().count());
+        }
 
         assertEquals(List.of("2000"), printed());
     }
@@ -178,12 +188,12 @@ try (FileSystem zip = FileSystems.newFileSystem(Path.of("trips.zip"), (ClassLoad
     void arrow() throws IOException {
         AvroSource<GenericRecord> trips = sample();
 
-try (BufferAllocator allocator = new RootAllocator();
-        ArrowScan scan = ArrowScan.open(trips.withThreads(4), allocator)) {
-    while (scan.loadNextBatch()) {
-        System.out.println(scan.getVectorSchemaRoot().getRowCount());
-    }
-}
+        try (BufferAllocator allocator = new RootAllocator();
+                ArrowScan scan = ArrowScan.open(trips.withThreads(4), allocator)) {
+            while (scan.loadNextBatch()) {
+                System.out.println(scan.getVectorSchemaRoot().getRowCount());
+            }
+        }
 
         assertEquals(2000, printedNumbers().reduce(0L, Long::sum));
     }
@@ -192,29 +202,30 @@ try (BufferAllocator allocator = new RootAllocator();
         byte[] bytes = Files.readAllBytes(SAMPLE);
         AvroSource<GenericRecord> trips = AvroSource.fromBytes(ByteBuffer.wrap(bytes, 0, bytes.length - 20));
 
-long kept = trips.withSkipDamage(true).stream(damage -> System.err.println(damage)).count();
+        long kept = trips.withSkipDamage(true).stream(damage -> System.err.println(damage))
+                .count();
 
         assertEquals(1950, kept);
     }
 
     void log() throws IOException {
-try (Log log = Log.open("rangeio.db")) {
-    log.createTopic("orders", 4);
-    log.createSubscription("billing", "orders");
+        try (Log log = Log.open("rangeio.db")) {
+            log.createTopic("orders", 4);
+            log.createSubscription("billing", "orders");
 
-    try (Publisher publisher = log.publisher("orders", Map.of("add_uuids", "true"))) {
-        publisher.publish(Message.of("two coffees").withKey("table-7").withAttribute("waiter", "Ana"));
-    }
-
-    try (Subscriber subscriber = log.subscriber("billing", Map.of("deduplicate", "true"))) {
-        for (Optional<List<Received>> batch; (batch = subscriber.next()).isPresent(); ) {
-            for (Received received : batch.get()) {
-                System.out.println(new String(received.message().data().orElseThrow(), UTF_8));
+            try (Publisher publisher = log.publisher("orders", Map.of("add_uuids", "true"))) {
+                publisher.publish(Message.of("two coffees").withKey("table-7").withAttribute("waiter", "Ana"));
             }
-            subscriber.commit();
+
+            try (Subscriber subscriber = log.subscriber("billing", Map.of("deduplicate", "true"))) {
+                for (Optional<List<Received>> batch; (batch = subscriber.next()).isPresent(); ) {
+                    for (Received received : batch.get()) {
+                        System.out.println(new String(received.message().data().orElseThrow(), UTF_8));
+                    }
+                    subscriber.commit();
+                }
+            }
         }
-    }
-}
 
         assertEquals(List.of("two coffees"), printed());
     }

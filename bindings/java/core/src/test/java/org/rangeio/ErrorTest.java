@@ -91,8 +91,10 @@ class ErrorTest {
         Set<Class<?>> unmatched = new HashSet<>(List.of(RangeioException.class.getClasses()));
         while (kind.find()) {
             if (!kind.group(1).equals("ALL_PARTITIONS")) {
-                Class<?> type = RangeioException.of(Integer.parseInt(kind.group(2)), "").getClass();
-                assertEquals(kind.group(1).replace("_", ""), type.getSimpleName().toUpperCase(Locale.ROOT));
+                Class<?> type =
+                        RangeioException.of(Integer.parseInt(kind.group(2)), "").getClass();
+                assertEquals(
+                        kind.group(1).replace("_", ""), type.getSimpleName().toUpperCase(Locale.ROOT));
                 unmatched.remove(type);
             }
         }

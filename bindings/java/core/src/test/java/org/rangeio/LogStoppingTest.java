@@ -204,8 +204,7 @@ class LogStoppingTest extends LogFixture {
                             List.<Executable>of(subscriber::next, subscriber::commit, subscriber::positions)) {
                         assertEquals(
                                 expected,
-                                assertThrows(RangeioException.Limit.class, call)
-                                        .getCause());
+                                assertThrows(RangeioException.Limit.class, call).getCause());
                     }
                 }
                 subscriber.commit(List.of(dealtWith));

@@ -71,8 +71,7 @@ class LogTest extends LogFixture {
         Message good = Message.of("good");
         try (Publisher publisher = log.publisher("orders", Map.of("max_message_bytes", "100"))) {
             assertThrows(
-                    RangeioException.Limit.class,
-                    () -> publisher.publishAll(List.of(good, Message.of(new byte[101]))));
+                    RangeioException.Limit.class, () -> publisher.publishAll(List.of(good, Message.of(new byte[101]))));
             assertThrows(
                     RangeioException.InvalidArgument.class,
                     () -> publisher.publishAll(List.of(good, good.withEventTime(Instant.MAX))));
@@ -123,7 +122,8 @@ class LogTest extends LogFixture {
             assertEquals(10, readToEnd(subscriber).size());
             subscriber.seek(1, SeekTarget.offset(4));
             assertEquals(List.of(new Cursor(0, 5), new Cursor(1, 4)), subscriber.positions());
-            assertEquals(new Cursor(1, 5), subscriber.next().orElseThrow().get(0).nextCursor());
+            assertEquals(
+                    new Cursor(1, 5), subscriber.next().orElseThrow().get(0).nextCursor());
             subscriber.commit(List.of(new Cursor(1, 2), new Cursor(0, 3)));
             assertThrows(RangeioException.InvalidArgument.class, () -> subscriber.seek(-1, SeekTarget.END));
         }
@@ -135,7 +135,8 @@ class LogTest extends LogFixture {
     void dataIsNullOnlyOnRequest() throws IOException {
         assertThrows(NullPointerException.class, () -> Message.of((byte[]) null));
         assertThrows(NullPointerException.class, () -> Message.of((String) null));
-        publish(List.of(Message.of(new byte[0]).withKey("k"), Message.ofNullData().withKey("k")));
+        publish(List.of(
+                Message.of(new byte[0]).withKey("k"), Message.ofNullData().withKey("k")));
         List<Message> read = backlog();
         assertEquals("", textOf(read.get(0)));
         assertEquals(Optional.empty(), read.get(1).data());

@@ -27,7 +27,9 @@ class PagesTest {
 
     @Test
     void theExamplesGiveTheirResults(@TempDir Path folder) throws Exception {
-        Files.copy(ROOT.resolve("examples/trips.avro"), Files.createDirectory(folder.resolve("trips")).resolve("trips.avro"));
+        Files.copy(
+                ROOT.resolve("examples/trips.avro"),
+                Files.createDirectory(folder.resolve("trips")).resolve("trips.avro"));
         Process examples = LogFixture.java("--add-opens=java.base/java.nio=ALL-UNNAMED", ManualExamples.class.getName())
                 .directory(folder.toFile())
                 .start();
@@ -52,7 +54,8 @@ class PagesTest {
         assertEquals(version, property(read("examples/java/pom.xml"), "rangeio.version"));
 
         Set<String> built = new HashSet<>();
-        built.add("<groupId>org.rangeio</groupId><artifactId>rangeio-beam</artifactId><version>" + version + "</version>");
+        built.add("<groupId>org.rangeio</groupId><artifactId>rangeio-beam</artifactId><version>" + version
+                + "</version>");
         assertTrue(read("bindings/java/beam/pom.xml").contains("<artifactId>rangeio-beam</artifactId>"));
         for (String project : List.of("examples/java", "bindings/java/core", "bindings/java/beam")) {
             built.addAll(find(COORDINATES, resolved(read(project + "/pom.xml"))));
@@ -79,7 +82,8 @@ class PagesTest {
     private static List<String> blocks(String language) throws IOException {
         List<String> blocks = new ArrayList<>();
         try (Stream<Path> docs = Files.list(ROOT.resolve("docs"))) {
-            for (Path page : Stream.concat(docs, Stream.of(ROOT.resolve("README.md"))).toArray(Path[]::new)) {
+            for (Path page :
+                    Stream.concat(docs, Stream.of(ROOT.resolve("README.md"))).toArray(Path[]::new)) {
                 if (page.toString().endsWith(".md")) {
                     blocks.addAll(find("```" + language + "\n(.*?)```", Files.readString(page)));
                 }
@@ -95,7 +99,11 @@ class PagesTest {
     }
 
     private static List<String> find(String pattern, String text) {
-        return Pattern.compile(pattern, Pattern.DOTALL).matcher(text).results().map(match -> match.group(1)).collect(Collectors.toList());
+        return Pattern.compile(pattern, Pattern.DOTALL)
+                .matcher(text)
+                .results()
+                .map(match -> match.group(1))
+                .collect(Collectors.toList());
     }
 
     private static String read(String file) throws IOException {

@@ -65,8 +65,7 @@ class StorageTest {
                     failure.rethrow();
                 }
             };
-            RangeioException error =
-                    assertThrows(RangeioException.Io.class, () -> readAll(storage.idsOf(file)));
+            RangeioException error = assertThrows(RangeioException.Io.class, () -> readAll(storage.idsOf(file)));
             assertSame(thrown, error.getCause());
             assertEquals(Optional.of(file.toString()), error.path());
             assertFalse(error.isRetryable());
