@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/hamba/avro/v2 v2.31.0
 	github.com/klauspost/compress v1.20.3
-	github.com/rangeio/rangeio/bindings/go v0.0.0
+	github.com/rangeio/rangeio/bindings/go v0.1.0
 	github.com/twmb/avro v1.9.1
 )
 

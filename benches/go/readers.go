@@ -53,7 +53,7 @@ func readRangeio(job request, target any, visit func()) error {
 	if err != nil {
 		return err
 	}
-	reader, err := source.Open(context.Background())
+	reader, err := source.Reader(context.Background())
 	if err != nil {
 		return err
 	}

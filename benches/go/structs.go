@@ -19,7 +19,7 @@ func (r request) structFor() (reflect.Type, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := source.Schema()
+	text, err := source.AvroSchema()
 	if err != nil {
 		return nil, err
 	}

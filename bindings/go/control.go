@@ -5,6 +5,7 @@ import "C"
 
 // Progress says how far a reader has come. A member that is not known is -1.
 type Progress struct {
+	_                    struct{}
 	FractionConsumed     float64 // From 0 to 1.
 	SplitPointsConsumed  int64   // The blocks finished.
 	SplitPointsRemaining int64   // The blocks left, the current one included; known only from the last block on.

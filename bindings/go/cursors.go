@@ -16,6 +16,7 @@ type Cursor struct {
 
 // PartitionStatus says how far a partition has been read.
 type PartitionStatus struct {
+	_         struct{}
 	Partition int
 	Start     int64 // The oldest offset that it still holds.
 	Cursor    int64 // The next offset to read.
@@ -63,7 +64,8 @@ func takeStatuses(list *C.rangeio_statuses) (statuses []PartitionStatus) {
 	first := C.rangeio_statuses_items(list, &count)
 	for _, item := range unsafe.Slice(first, count) {
 		statuses = append(statuses, PartitionStatus{
-			int(item.partition), int64(item.start), int64(item.cursor), int64(item.head), int64(item.backlog),
+			Partition: int(item.partition), Start: int64(item.start), Cursor: int64(item.cursor),
+			Head: int64(item.head), Backlog: int64(item.backlog),
 		})
 	}
 	return statuses

@@ -8,30 +8,30 @@ import (
 	"io/fs"
 )
 
-// Kind is a kind of error, to test for with errors.Is. Later releases may add kinds.
-type Kind int32
+// ErrorKind is a kind of error, to test for with errors.Is. Later releases may add kinds.
+type ErrorKind int32
 
 // The kinds of error.
 const (
-	ErrInvalidArgument Kind = C.RANGEIO_INVALID_ARGUMENT // A bad option, range, descriptor or order of calls.
-	ErrNotFound        Kind = C.RANGEIO_NOT_FOUND        // No such file, topic or subscription. Also fs.ErrNotExist.
-	ErrIO              Kind = C.RANGEIO_IO               // The storage failed or refused.
-	ErrChanged         Kind = C.RANGEIO_CHANGED          // A file is no longer the one that was listed.
-	ErrNotAvro         Kind = C.RANGEIO_NOT_AVRO         // A file is not an Avro container file.
-	ErrDamaged         Kind = C.RANGEIO_DAMAGED          // A file is truncated or corrupt.
-	ErrInvalidSchema   Kind = C.RANGEIO_INVALID_SCHEMA   // Schema text is not a valid schema.
-	ErrSchemaMismatch  Kind = C.RANGEIO_SCHEMA_MISMATCH  // Data does not fit the schema, columns or Go type.
-	ErrUnrepresentable Kind = C.RANGEIO_UNREPRESENTABLE  // The output's type cannot hold a value.
-	ErrLimit           Kind = C.RANGEIO_LIMIT            // Input passes a limit.
-	ErrUnsupported     Kind = C.RANGEIO_UNSUPPORTED      // This build lacks a codec or kind of address.
-	ErrCancelled       Kind = C.RANGEIO_CANCELLED        // The context ended. Also the context's error.
-	ErrInternal        Kind = C.RANGEIO_INTERNAL         // A fault in rangeio itself.
-	ErrOutOfRange      Kind = C.RANGEIO_OUT_OF_RANGE     // A cursor is outside what its partition holds.
-	ErrBusy            Kind = C.RANGEIO_BUSY             // Another subscriber or export has what was asked for.
-	ErrClosed          Kind = 1000                       // Close was called. Also fs.ErrClosed.
+	ErrInvalidArgument ErrorKind = C.RANGEIO_INVALID_ARGUMENT // A bad option, range, descriptor or order of calls.
+	ErrNotFound        ErrorKind = C.RANGEIO_NOT_FOUND        // No such file, topic or subscription. Also fs.ErrNotExist.
+	ErrIO              ErrorKind = C.RANGEIO_IO               // The storage failed or refused.
+	ErrChanged         ErrorKind = C.RANGEIO_CHANGED          // A file is no longer the one that was listed.
+	ErrNotAvro         ErrorKind = C.RANGEIO_NOT_AVRO         // A file is not an Avro container file.
+	ErrDamaged         ErrorKind = C.RANGEIO_DAMAGED          // A file is truncated or corrupt.
+	ErrInvalidSchema   ErrorKind = C.RANGEIO_INVALID_SCHEMA   // Schema text is not a valid schema.
+	ErrSchemaMismatch  ErrorKind = C.RANGEIO_SCHEMA_MISMATCH  // Data does not fit the schema, columns or Go type.
+	ErrUnrepresentable ErrorKind = C.RANGEIO_UNREPRESENTABLE  // The output's type cannot hold a value.
+	ErrLimit           ErrorKind = C.RANGEIO_LIMIT            // Input passes a limit.
+	ErrUnsupported     ErrorKind = C.RANGEIO_UNSUPPORTED      // This build lacks a codec or kind of address.
+	ErrCancelled       ErrorKind = C.RANGEIO_CANCELLED        // The context ended. Also the context's error.
+	ErrInternal        ErrorKind = C.RANGEIO_INTERNAL         // A fault in rangeio itself.
+	ErrOutOfRange      ErrorKind = C.RANGEIO_OUT_OF_RANGE     // A cursor is outside what its partition holds.
+	ErrBusy            ErrorKind = C.RANGEIO_BUSY             // Another subscriber or export has what was asked for.
+	ErrClosed          ErrorKind = 1000                       // Close was called. Also fs.ErrClosed.
 )
 
-var kindNames = map[Kind]string{
+var kindNames = map[ErrorKind]string{
 	ErrInvalidArgument: "invalid argument",
 	ErrNotFound:        "not found",
 	ErrIO:              "I/O error",
@@ -50,7 +50,7 @@ var kindNames = map[Kind]string{
 	ErrClosed:          "closed",
 }
 
-func (k Kind) Error() string {
+func (k ErrorKind) Error() string {
 	if name, ok := kindNames[k]; ok {
 		return name
 	}
@@ -59,7 +59,7 @@ func (k Kind) Error() string {
 
 // Error says what went wrong, and where. Every error of this package but io.EOF is one.
 type Error struct {
-	Kind      Kind
+	Kind      ErrorKind
 	Path      string // The file concerned, or "".
 	Offset    int64  // The offset of the block concerned, or -1.
 	Retryable bool   // Whether reading again, from a checkpoint, may succeed.
@@ -80,7 +80,7 @@ func (e *Error) Is(target error) bool {
 // Unwrap gives the error of the storage, context or conversion that caused this one, if any.
 func (e *Error) Unwrap() error { return e.cause }
 
-func newError(kind Kind, format string, arguments ...any) *Error {
+func newError(kind ErrorKind, format string, arguments ...any) *Error {
 	cause := fmt.Errorf(format, arguments...)
 	failure := &Error{Kind: kind, Offset: -1, message: cause.Error()}
 	switch cause.(type) {
@@ -93,7 +93,7 @@ func newError(kind Kind, format string, arguments ...any) *Error {
 func takeError(native *C.rangeio_error) *Error {
 	defer C.rangeio_error_free(native)
 	failure := &Error{
-		Kind:      Kind(C.rangeio_error_kind(native)),
+		Kind:      ErrorKind(C.rangeio_error_kind(native)),
 		Path:      C.GoString(C.rangeio_error_path(native)),
 		Offset:    -1,
 		Retryable: bool(C.rangeio_error_is_retryable(native)),

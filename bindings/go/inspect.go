@@ -12,6 +12,7 @@ import (
 
 // Header is the header of a container file.
 type Header struct {
+	_          struct{}
 	Schema     string // The writer schema, as the file spells it.
 	Codec      string // The codec's name, supported or not.
 	SyncMarker [16]byte
@@ -21,9 +22,10 @@ type Header struct {
 
 // BlockInfo says where a block is stored.
 type BlockInfo struct {
+	_       struct{}
 	Offset  int64 // The block's first byte, just after the sync marker before it.
 	Records int64
-	Size    int64 // The stored bytes: count, length, payload and sync marker.
+	Bytes   int64 // The stored bytes: count, length, payload and sync marker.
 }
 
 // Header reads the header of the source's one file.
@@ -69,7 +71,7 @@ func (s *Source) Blocks() iter.Seq2[BlockInfo, error] {
 		var block C.rangeio_block_info
 		untilEOF(func() (BlockInfo, error) {
 			err := call(func(e errorOut) status { return C.rangeio_blocks_next(list, &block, e) })
-			return BlockInfo{int64(block.offset), int64(block.records), int64(block.bytes)}, err
+			return BlockInfo{Offset: int64(block.offset), Records: int64(block.records), Bytes: int64(block.bytes)}, err
 		})(yield)
 	}
 }

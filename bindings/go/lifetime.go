@@ -13,8 +13,9 @@ import (
 	"weak"
 )
 
-// Damage is a stretch of a file whose records were lost under [WithDamageSkipped].
+// Damage is a stretch of a file whose records were lost under [WithSkipDamage].
 type Damage struct {
+	_          struct{}
 	Start, End int64
 	Cause      *Error // What was wrong, and in which file.
 }
@@ -121,7 +122,7 @@ func (l *lifetime) Close() error {
 	return nil
 }
 
-// Damage lists what has been lost so far under [WithDamageSkipped]. It works after Close too.
+// Damage lists what has been lost so far under [WithSkipDamage]. It works after Close too.
 func (l *lifetime) Damage() []Damage {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
@@ -137,12 +138,12 @@ func listDamage(native running) []Damage {
 	for {
 		switch err := call(func(e errorOut) status { return native.damage(C.size_t(len(lost)), &report, e) }); err {
 		case nil:
-			lost = append(lost, Damage{int64(report.start), int64(report.end), takeError(report.cause)})
+			lost = append(lost, Damage{Start: int64(report.start), End: int64(report.end), Cause: takeError(report.cause)})
 		case io.EOF:
 			return lost
 		default:
 			// A list that cannot be read must not look like no loss.
-			return append(lost, Damage{0, Unbounded, err.(*Error)})
+			return append(lost, Damage{End: Unbounded, Cause: err.(*Error)})
 		}
 	}
 }

@@ -15,8 +15,9 @@ type Log struct {
 	native *C.rangeio_log
 }
 
-// OpenLog gives the log in a file, or at kafka://HOST:PORT[,HOST:PORT...], which the caller closes. It touches
-// nothing yet. Here and in the log's other calls, an option that would be ignored is an error.
+// OpenLog gives the log in a file, at kafka://HOST:PORT[,HOST:PORT...] or at pubsublite://[HOST:PORT], which the
+// caller closes. It touches nothing yet. Here and in the log's other calls, an option that would be ignored is an
+// error.
 func OpenLog(address string, options ...Option) (*Log, error) {
 	var native *C.rangeio_log
 	err := callWithName("the address", address, options,

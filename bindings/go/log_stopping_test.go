@@ -67,7 +67,7 @@ func TestAnAbandonedPublishKeepsItsPlace(t *testing.T) {
 	}
 	data[0] = 'x'
 	fx.Is(t, publisher.Publish(t.Context(), text("b")), nil)
-	fx.Is(t, publisher.Close(t.Context()), nil)
+	fx.Is(t, publisher.Close(), nil)
 	fx.Equal(t, dataLeft(t, subscriberOf(t, log)), strings.Repeat("a", len(messages))+"b")
 }
 
@@ -75,13 +75,18 @@ func TestClosingAPublisherFlushesOrSaysWhyNot(t *testing.T) {
 	log := orders(t, "")
 	publisher := publisherOf(t, log, heldBack)
 	fx.Is(t, publisher.Publish(t.Context(), text("a")), nil)
-	fx.Is(t, publisher.Close(t.Context()), nil)
+	fx.Is(t, io.Closer(publisher).Close(), nil)
 	fx.Equal(t, billing(t, log).Head, 1)
 
 	publisher = publisherOf(t, log, heldBack)
+	fx.Is(t, publisher.Publish(t.Context(), text("a")), nil)
+	fx.Is(t, publisher.Shutdown(t.Context()), nil)
+	fx.Equal(t, billing(t, log).Head, 2)
+
+	publisher = publisherOf(t, log, heldBack)
 	fx.Is(t, publisher.Publish(t.Context(), text("b")), nil)
-	fx.Is(t, publisher.Close(within(t, 0)), rangeio.ErrCancelled, context.DeadlineExceeded)
-	fx.Is(t, publisher.Close(t.Context()), rangeio.ErrCancelled)
+	fx.Is(t, publisher.Shutdown(within(t, 0)), rangeio.ErrCancelled, context.DeadlineExceeded)
+	fx.Is(t, publisher.Close(), rangeio.ErrCancelled)
 }
 
 func TestAWaitingReadIsStopped(t *testing.T) {
@@ -129,7 +134,7 @@ func TestAStoppedImportLeavesThePublisherUsable(t *testing.T) {
 		<-resume
 		return rangeio.Content{Reader: bytes.NewReader(file), Size: int64(len(file))}, nil
 	}
-	source := fx.Must(rangeio.FromFiles([]rangeio.File{{Path: "a", Size: int64(len(file))}}, storage))
+	source := fx.Must(rangeio.FromFiles([]rangeio.FileInfo{{Path: "a", Size: int64(len(file))}}, storage))
 	log := orders(t, "")
 	publisher := publisherOf(t, log)
 	fx.Is(t, fx.Second(publisher.Import(ctx, open(t, source))), rangeio.ErrCancelled, context.Canceled)
@@ -148,7 +153,7 @@ func logCalls(t *testing.T, log *rangeio.Log, p *rangeio.Publisher, s *rangeio.S
 		func() error { return fx.Second(p.Acknowledged()) },
 		func() error { return fx.Second(s.Next(ctx)) },
 		func() error { return s.Commit(ctx) },
-		func() error { return s.Seek(ctx, 0, "beginning") },
+		func() error { return s.Seek(ctx, 0, rangeio.SeekBeginning()) },
 		func() error { return fx.Second(s.Status(ctx)) },
 		func() error { return fx.Second(s.Positions()) },
 		func() error { return fx.Second(s.Watermark()) },
@@ -175,7 +180,7 @@ func TestCloseRacesEveryLogCall(t *testing.T) {
 		time.Sleep(time.Duration(round) * 200 * time.Microsecond)
 		callers.Go(func() { log.Close() })
 		callers.Go(func() { subscriber.Close() })
-		fx.Is(t, publisher.Close(t.Context()), nil)
+		fx.Is(t, publisher.Close(), nil)
 		callers.Wait()
 	}
 }
@@ -185,7 +190,7 @@ func TestZeroLogValuesAreClosed(t *testing.T) {
 	for _, call := range logCalls(t, log, publisher, subscriber) {
 		fx.Is(t, call(), rangeio.ErrClosed)
 	}
-	fx.Is(t, errors.Join(log.Close(), publisher.Close(t.Context()), subscriber.Close()), nil)
+	fx.Is(t, errors.Join(log.Close(), publisher.Close(), subscriber.Close()), nil)
 }
 
 func TestForgottenLogHandlesAreCollected(t *testing.T) {

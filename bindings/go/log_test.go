@@ -29,7 +29,7 @@ func orders(t *testing.T, letters string) *rangeio.Log {
 	for _, letter := range letters {
 		fx.Is(t, publisher.Publish(t.Context(), text(string(letter))), nil)
 	}
-	fx.Is(t, publisher.Close(t.Context()), nil)
+	fx.Is(t, publisher.Close(), nil)
 	return log
 }
 
@@ -37,7 +37,7 @@ func text(data string) rangeio.Message { return rangeio.Message{Data: []byte(dat
 
 func publisherOf(t *testing.T, log *rangeio.Log, options ...rangeio.Option) *rangeio.Publisher {
 	publisher := fx.Must(log.Publisher(t.Context(), "orders", options...))
-	t.Cleanup(func() { publisher.Close(context.Background()) })
+	t.Cleanup(func() { publisher.Close() })
 	return publisher
 }
 
@@ -64,9 +64,9 @@ func billing(t *testing.T, log *rangeio.Log) rangeio.PartitionStatus {
 func TestMessagesComeBackUnchanged(t *testing.T) {
 	sent := []rangeio.Message{
 		{},
-		{Data: []byte{}, EventTime: new(time.Time{})},
+		{IsDataNull: true, EventTime: new(time.Time{})},
 		{Key: []byte("\x00k"), Data: []byte("a\x00\xff"), EventTime: new(time.Unix(-1, 1).UTC())},
-		{Attributes: map[string][][]byte{"none": {}, "": {{}}, "🚕": {[]byte("2"), {}, []byte("1")}}},
+		{Attributes: map[string][][]byte{"none": {}, "": {nil}, "🚕": {[]byte("2"), nil, []byte("1")}}},
 		{Attributes: map[string][][]byte{"one": {{0}}}, EventTime: new(time.Unix(253402300799, 999999999).UTC())},
 	}
 	log, began := orders(t, ""), time.Now().Add(-time.Second)
@@ -107,12 +107,34 @@ func TestCursorsMoveOnlyWithACommit(t *testing.T) {
 	fx.Equal(t, billing(t, log).Cursor, 1)
 	fx.Is(t, subscriber.Commit(ctx), nil)
 
-	fx.Is(t, subscriber.Seek(ctx, 0, "2"), nil)
-	fx.Equal(t, dataLeft(t, subscriber), "cd")
-	fx.Is(t, subscriber.Seek(ctx, rangeio.AllPartitions, "beginning"), nil)
+	fx.Is(t, subscriber.Seek(ctx, rangeio.AllPartitions, rangeio.SeekBeginning()), nil)
 	fx.Equal(t, dataLeft(t, subscriber), "abcd")
 	subscriber.Close()
 	fx.Equal(t, dataLeft(t, subscriberOf(t, log)), "d")
+}
+
+func TestSeekTargets(t *testing.T) {
+	log := orders(t, "abcd")
+	subscriber := subscriberOf(t, log)
+	published := fx.Must(subscriber.Next(t.Context()))[0].PublishTime.In(time.FixedZone("", 3601))
+	left := map[rangeio.SeekTarget]string{
+		rangeio.SeekBeginning():                    "abcd",
+		rangeio.SeekEnd():                          "",
+		rangeio.SeekOffset(2):                      "cd",
+		rangeio.SeekTime(time.Time{}):              "abcd",
+		rangeio.SeekTime(published):                "abcd",
+		rangeio.SeekTime(published.Add(time.Hour)): "",
+	}
+	for target, want := range left {
+		fx.Is(t, subscriber.Seek(t.Context(), 0, target), nil)
+		fx.Equal(t, dataLeft(t, subscriber), want)
+	}
+	subscriber.Close()
+	for target, want := range left {
+		subscriber := subscriberOf(t, log, rangeio.WithOption("from", target.String()), rangeio.WithOption("partitions", "0"))
+		fx.Equal(t, dataLeft(t, subscriber), want)
+		subscriber.Close()
+	}
 }
 
 func TestTopicsGrowAndAreTrimmed(t *testing.T) {
@@ -164,23 +186,25 @@ func TestBadLogArguments(t *testing.T) {
 		"folow":                 fx.Second(log.Subscriber(ctx, "billing", rangeio.WithOption("folow", "true"))),
 		"follow":                fx.Second(log.Publisher(ctx, "orders", follow)),
 		"topic holds a NUL":     log.CreateTopic(ctx, "orders\x00x", 1),
-		"target holds a NUL":    subscriber.Seek(ctx, 0, "end\x00"),
+		`not ""`:                subscriber.Seek(ctx, 0, rangeio.SeekTarget{}),
+		`not "-1"`:              subscriber.Seek(ctx, 0, rangeio.SeekOffset(-1)),
+		"has data":              publisher.Publish(ctx, rangeio.Message{Data: []byte("b"), IsDataNull: true}),
 		"folder holds a NUL":    fx.Second(subscriber.Export(ctx, t.TempDir()+"\x00")),
 		"partitions cannot be":  log.GrowTopic(ctx, "orders", -1),
 		"partition cannot be":   log.Trim(ctx, "orders", []rangeio.Cursor{{Partition: math.MaxUint32 + 1, Offset: 1}}),
 		"cannot be negative":    log.Commit(ctx, "billing", "", []rangeio.Cursor{{Offset: -1}}),
-		"-2 is not a partition": subscriber.Seek(ctx, -2, "end"),
+		"-2 is not a partition": subscriber.Seek(ctx, -2, rangeio.SeekEnd()),
 		"UTF-8":                 publisher.Publish(ctx, text("b"), attribute("\xff")),
 		"event time":            publisher.Publish(ctx, rangeio.Message{EventTime: new(time.Time{}.Add(-1))}),
 		"context is nil":        fx.Second(subscriber.Next(noContext)),
-		"the context":           publisher.Close(noContext),
+		"the context":           publisher.Shutdown(noContext),
 	} {
 		fx.Is(t, err, rangeio.ErrInvalidArgument)
 		fx.Says(t, err, words)
 		fx.Equal(t, strings.Contains(err.Error(), "hush"), false)
 	}
 	fx.Is(t, publisher.Publish(ctx, text("b"), text("seventeen letters")), rangeio.ErrLimit)
-	fx.Is(t, publisher.Close(ctx), nil)
+	fx.Is(t, publisher.Close(), nil)
 	fx.Equal(t, billing(t, log), rangeio.PartitionStatus{Head: 1, Backlog: 1})
 	fx.Equal(t, dataLeft(t, subscriber), "a")
 }

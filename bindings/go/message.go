@@ -11,14 +11,17 @@ import (
 
 // Message is what is published.
 type Message struct {
+	_          struct{}
 	Key        []byte              // Chooses the partition. Empty means none.
-	Data       []byte              // Nil is Kafka's null value, which differs from an empty one.
+	Data       []byte              // Nil is the same as empty.
+	IsDataNull bool                // The data is Kafka's null value, a tombstone. Data must then be empty.
 	Attributes map[string][][]byte // Each name has any number of values, in order.
 	EventTime  *time.Time          // Nil, or a time in the years 1 to 9999.
 }
 
 // Received is a message with its place in the log. It is the caller's to keep, and its times are in UTC.
 type Received struct {
+	_ struct{}
 	Message
 	Partition   int
 	Offset      int64 // Offsets rise within a partition, and may have gaps.
@@ -72,7 +75,7 @@ func (p *packed) add(message Message) {
 		})
 	}
 	native := C.rangeio_message{
-		key: p.addBytes(message.Key), data: p.addBytes(message.Data), is_data_null: message.Data == nil,
+		key: p.addBytes(message.Key), data: p.addBytes(message.Data), is_data_null: C.bool(message.IsDataNull),
 		attributes: first(p.attributes[start:]), attribute_count: C.size_t(len(message.Attributes)),
 	}
 	if at := message.EventTime; at != nil {
@@ -113,18 +116,16 @@ func takeBatch(batch *C.rangeio_message_batch) []Received {
 	items := C.rangeio_message_batch_items(batch, &count)
 	received := make([]Received, count)
 	for i, item := range unsafe.Slice(items, count) {
-		received[i] = Received{unpack(&item.message), int(item.partition), int64(item.offset), goTime(item.publish_time)}
+		received[i] = Received{
+			Message: unpack(&item.message), Partition: int(item.partition), Offset: int64(item.offset),
+			PublishTime: goTime(item.publish_time),
+		}
 	}
 	return received
 }
 
-func unpack(native *C.rangeio_message) (message Message) {
-	if native.key.size > 0 {
-		message.Key = clone(native.key)
-	}
-	if !native.is_data_null {
-		message.Data = clone(native.data)
-	}
+func unpack(native *C.rangeio_message) Message {
+	message := Message{Key: clone(native.key), Data: clone(native.data), IsDataNull: bool(native.is_data_null)}
 	if native.has_event_time {
 		message.EventTime = new(goTime(native.event_time))
 	}
@@ -141,7 +142,7 @@ func unpack(native *C.rangeio_message) (message Message) {
 	return message
 }
 
-// clone never gives nil, which would read as null.
-func clone(bytes C.rangeio_bytes) []byte { return append([]byte{}, borrow(&bytes)...) }
+// clone gives nil for no bytes, so that an empty message comes back as the zero value.
+func clone(bytes C.rangeio_bytes) []byte { return append([]byte(nil), borrow(&bytes)...) }
 
 func goTime(at C.rangeio_time) time.Time { return time.Unix(int64(at.seconds), int64(at.nanos)).UTC() }

@@ -57,7 +57,7 @@ func stalled(ctx context.Context) (reader *rangeio.Reader, resume chan struct{},
 		stall()
 		return bytes.NewReader(file).ReadAt(buffer, offset)
 	})
-	reader = fx.Must(fx.Must(rangeio.FromReaderAt("slow", storage, int64(len(file)))).Open(ctx))
+	reader = fx.Must(fx.Must(rangeio.FromReaderAt("slow", storage, int64(len(file)))).Reader(ctx))
 	go func() { result <- fx.Second(idsLeft(reader)) }()
 	<-entered
 	return reader, resume, result
@@ -121,14 +121,14 @@ func TestTwoReadingGoroutinesLoseNothing(t *testing.T) {
 func TestContextCancels(t *testing.T) {
 	source, reason := samples(t, 30), errors.New("enough")
 	ctx, cancel := context.WithCancelCause(t.Context())
-	reader := fx.Must(source.Open(ctx))
+	reader := fx.Must(source.Reader(ctx))
 	defer reader.Close()
 	waiting, resume, result := stalled(ctx)
 	defer waiting.Close()
 	pass(reader, 3)
 	cancel(reason)
 	close(resume)
-	for _, err := range []error{<-result, reader.Decode(new(any)), fx.Second(source.Open(ctx))} {
+	for _, err := range []error{<-result, reader.Decode(new(any)), fx.Second(source.Reader(ctx))} {
 		fx.Is(t, err, rangeio.ErrCancelled, context.Canceled, reason)
 	}
 	fx.Equal(t, idsOf(t, fx.Must(reader.Checkpoint())), fx.Span(3, 30))
@@ -146,14 +146,14 @@ func TestBadArguments(t *testing.T) {
 		fx.Second(rangeio.From(path, rangeio.WithColumns("id\x00", "name"))),
 		fx.Second(rangeio.From(path, rangeio.WithOption("threads\x00", "1"))),
 		fx.Second(rangeio.FromLocations([]string{path, path + "\x00"})),
-		fx.Second(rangeio.FromFiles([]rangeio.File{{Path: path, Version: "\x00"}}, nil)),
-		fx.Second(rangeio.FromFiles([]rangeio.File{{Path: path, Size: -1}}, nil)),
+		fx.Second(rangeio.FromFiles([]rangeio.FileInfo{{Path: path, Version: "\x00"}}, nil)),
+		fx.Second(rangeio.FromFiles([]rangeio.FileInfo{{Path: path, Size: -1}}, nil)),
 		fx.Second(rangeio.FromDescriptor(fx.Must(source.Descriptor())+"\x00", nil)),
 		fx.Second(rangeio.FromDescriptor("{}", nil)),
 		fx.Second(source.WithRange(0, -1)),
 		fx.Second(source.Split(-1)),
-		fx.Second(source.Open(noContext)),
-		fx.Second(refused.Open(t.Context())),
+		fx.Second(source.Reader(noContext)),
+		fx.Second(refused.Reader(t.Context())),
 		fx.Second(refused.Scan(t.Context())),
 		fx.Second(refused.Files()),
 		fx.Second(new(rangeio.Source).Descriptor()),
@@ -185,8 +185,8 @@ func TestAbandonedReaderIsCollected(t *testing.T) {
 		closer := closerFunc(func() error { close(closed); return nil })
 		return rangeio.Content{Reader: bytes.NewReader(file), Size: int64(len(file)), Closer: closer}, nil
 	}
-	source := fx.Must(rangeio.FromFiles([]rangeio.File{{Path: "a", Size: int64(len(file))}}, storage))
-	pass(fx.Must(source.Open(t.Context())), 1)
+	source := fx.Must(rangeio.FromFiles([]rangeio.FileInfo{{Path: "a", Size: int64(len(file))}}, storage))
+	pass(fx.Must(source.Reader(t.Context())), 1)
 	// A leak makes this loop run into the test's time-out.
 	for {
 		runtime.GC()

@@ -13,17 +13,18 @@ import (
 
 // LibraryInfo describes the native library that the program has loaded.
 type LibraryInfo struct {
-	Version  string   // The release, such as "0.1.0".
-	ABI      int      // The version of its binary interface.
-	Features []string // What this build can read.
+	_          struct{}
+	Version    string   // The release, such as "0.1.0".
+	ABIVersion int      // The version of its binary interface.
+	Features   []string // What this build can read.
 }
 
 // Library describes the native library.
 func Library() LibraryInfo {
 	return LibraryInfo{
-		Version:  C.GoString(C.rangeio_version()),
-		ABI:      int(C.rangeio_abi_version()),
-		Features: strings.Split(C.GoString(C.rangeio_features()), ","),
+		Version:    C.GoString(C.rangeio_version()),
+		ABIVersion: int(C.rangeio_abi_version()),
+		Features:   strings.Split(C.GoString(C.rangeio_features()), ","),
 	}
 }
 

@@ -6,6 +6,8 @@ import "C"
 import (
 	"strconv"
 	"strings"
+
+	"github.com/rangeio/rangeio/bindings/go/internal/bridge"
 )
 
 // Option says how a source is read, or how a log is used. Of two that set the same thing, the later counts.
@@ -14,8 +16,9 @@ type Option struct{ key, value string }
 // WithOption sets any option by its key, as the command line does. An unknown key or a bad value is an error.
 func WithOption(key, value string) Option { return Option{key, value} }
 
-// Pair gives the option's key and value, which [WithOption] turns back into it, in any process.
-func (o Option) Pair() (key, value string) { return o.key, o.value }
+func init() {
+	bridge.OptionPair = func(option any) (key, value string) { return option.(Option).key, option.(Option).value }
+}
 
 func withNumber(key string, number int64) Option { return Option{key, strconv.FormatInt(number, 10)} }
 
@@ -32,14 +35,14 @@ func WithColumns(paths ...string) Option {
 	return Option{"columns", strings.Join(escaped, ",")}
 }
 
-// WithMergedSchemas reads with the union of all files' schemas.
-func WithMergedSchemas() Option { return Option{"merge_schemas", "true"} }
+// WithMergeSchemas reads with the union of all files' schemas.
+func WithMergeSchemas() Option { return Option{"merge_schemas", "true"} }
 
 // WithPositionColumns adds _file, _block_offset and _record_index to Arrow batches and JSON.
 func WithPositionColumns() Option { return Option{"position_columns", "true"} }
 
-// WithoutLogicalTypes reads logical types as their base types.
-func WithoutLogicalTypes() Option { return Option{"logical_types", "ignore"} }
+// WithIgnoreLogicalTypes reads logical types as their base types.
+func WithIgnoreLogicalTypes() Option { return Option{"logical_types", "ignore"} }
 
 // WithMinBundleSize sets the smallest piece that [Source.Split] makes.
 func WithMinBundleSize(bytes int64) Option { return withNumber("min_bundle_size", bytes) }
@@ -66,11 +69,11 @@ func WithBatchRows(count int) Option { return withNumber("batch_rows", int64(cou
 // WithBatchBytes sets the most bytes in a batch of several rows.
 func WithBatchBytes(bytes int64) Option { return withNumber("batch_bytes", bytes) }
 
-// WithDamageSkipped reads on past damaged blocks. Call [Reader.Damage] after the last record to learn what was lost.
-func WithDamageSkipped() Option { return Option{"on_damage", "skip"} }
+// WithSkipDamage reads on past damaged blocks. Call [Reader.Damage] after the last record to learn what was lost.
+func WithSkipDamage() Option { return Option{"on_damage", "skip"} }
 
-// WithInvalidUTF8Replaced mends strings that are not UTF-8 with U+FFFD. By default they are damage.
-func WithInvalidUTF8Replaced() Option { return Option{"invalid_utf8", "replace"} }
+// WithReplaceInvalidUTF8 mends strings that are not UTF-8 with U+FFFD. By default they are damage.
+func WithReplaceInvalidUTF8() Option { return Option{"invalid_utf8", "replace"} }
 
 // WithMaxMemoryBytes limits the native buffers of one reader or scan. The other limits are set by [WithOption].
 func WithMaxMemoryBytes(bytes int64) Option { return withNumber("max_memory_bytes", bytes) }

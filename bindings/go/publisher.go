@@ -11,7 +11,8 @@ import (
 
 // Publisher writes to one topic, in batches, in order per partition. Any goroutines may use it at once.
 //
-// A message is safe once Flush or Close has returned nil. After a message is lost, every call fails with the cause.
+// A message is safe once Flush, Close or Shutdown has returned nil. After a message is lost, every call fails with
+// the cause.
 type Publisher struct {
 	handle   handle
 	native   *C.rangeio_publisher
@@ -33,7 +34,7 @@ func (l *Log) Publisher(ctx context.Context, topic string, options ...Option) (*
 		publisher := &Publisher{native: native}
 		publisher.handle.start(func() { C.rangeio_publisher_free(native) })
 		return publisher, nil
-	}, func(unwanted *Publisher) { _ = unwanted.Close(ctx) })
+	}, func(unwanted *Publisher) { _ = unwanted.Shutdown(ctx) })
 }
 
 // Publish queues copies of messages in order, and waits while the buffer is full. If one is too large or malformed,
@@ -85,9 +86,13 @@ func (p *Publisher) Import(ctx context.Context, reader *Reader, options ...Optio
 	}, nil)
 }
 
-// Close waits for running calls, flushes, frees the publisher, and reports a failure. Later calls give the same
-// result. Once the context ends it gives up, and messages that were not acknowledged may or may not be in the log.
-func (p *Publisher) Close(ctx context.Context) error {
+// Close waits for running calls, flushes, frees the publisher, and reports a failure. Only the first call of Close
+// or [Publisher.Shutdown] does so: later ones wait for it and give the same result.
+func (p *Publisher) Close() error { return p.Shutdown(context.Background()) }
+
+// Shutdown is [Publisher.Close], but gives up once the context ends. Messages that were not acknowledged by then may
+// or may not be in the log.
+func (p *Publisher) Shutdown(ctx context.Context) error {
 	if ctx == nil {
 		return checkContext(ctx)
 	}

@@ -24,7 +24,7 @@ type Reader struct {
 	lent   *loan
 
 	// The records fetched last. Their bytes are a copy, so that decoding needs no guard against Close.
-	position     Position
+	position     RecordPosition
 	schema       string
 	schemaNumber C.uint64_t
 	data         []byte
@@ -38,19 +38,21 @@ type loan struct {
 	failure *C.rangeio_error
 }
 
-// Position says where a record is stored.
-type Position struct {
+// RecordPosition says where a record is stored.
+type RecordPosition struct {
+	_           struct{}
 	Path        string
 	BlockOffset int64
 	Index       int64 // The record's index in its block.
 }
 
-// Block is consecutive records of one block, for a decoder of the caller's.
-type Block struct {
+// RecordBlock is consecutive records of one block, for a decoder of the caller's.
+type RecordBlock struct {
+	_      struct{}
 	Data   []byte // The records back to back, as Avro binary. They have been checked, and are the caller's to keep.
 	Count  int    // At least 1.
 	Schema string // The schema of Data, as JSON text.
-	First  Position
+	First  RecordPosition
 }
 
 // JSONStyle is a way to write a record as JSON.
@@ -71,9 +73,9 @@ func (r runningReader) damage(index C.size_t, out *C.rangeio_damage, e errorOut)
 	return C.rangeio_reader_damage(r.native, index, out, e)
 }
 
-// Open gives a reader of the source, which the caller closes. It matches the files, and opens none. Once the
+// Reader gives a reader of the source, which the caller closes. It matches the files, and opens none. Once the
 // context ends, reads fail with [ErrCancelled].
-func (s *Source) Open(ctx context.Context) (*Reader, error) {
+func (s *Source) Reader(ctx context.Context) (*Reader, error) {
 	if err := checkContext(ctx); err != nil {
 		return nil, err
 	}
@@ -175,14 +177,15 @@ func (r *Reader) notePosition() {
 
 // NextBlock reads the next block's records without decoding them. At the end it returns io.EOF. A block above
 // [WithBatchRows] or [WithBatchBytes] comes in several parts.
-func (r *Reader) NextBlock() (Block, error) {
+func (r *Reader) NextBlock() (RecordBlock, error) {
 	if err := r.begin(asBlocks); err != nil {
-		return Block{}, err
+		return RecordBlock{}, err
 	}
-	var block Block
+	var block RecordBlock
 	err := r.fetchBlock()
 	if err == nil {
-		block, r.data = Block{r.data, int(r.lent.records.count), r.schema, r.position}, nil
+		block = RecordBlock{Data: r.data, Count: int(r.lent.records.count), Schema: r.schema, First: r.position}
+		r.data = nil
 	}
 	return block, r.finish(int64(block.Count), err)
 }
@@ -210,7 +213,7 @@ func (r *Reader) JSON(style JSONStyle) iter.Seq2[string, error] {
 }
 
 // Position says where the last value or line of JSON is stored. Only the reading goroutine may call it.
-func (r *Reader) Position() Position { return r.position }
+func (r *Reader) Position() RecordPosition { return r.position }
 
 // NextOffset gives the offset of the block that the next read starts in, without claiming it, or io.EOF. With
 // [Reader.EndAt], it lets a tracker of the caller's decide which blocks are read. It counts as reading.

@@ -86,8 +86,8 @@ func TestPositionsAndBlocksAgree(t *testing.T) {
 	source := samples(t, 25, rangeio.WithBatchRows(4))
 	path, listed := fx.Must(source.Files())[0].Path, fx.Must(fx.Collect(source.Blocks()))
 	fx.Equal(t, len(listed), 3)
-	positionOf := func(id int64) rangeio.Position {
-		return rangeio.Position{Path: path, BlockOffset: listed[id/fx.PerBlock].Offset, Index: id % fx.PerBlock}
+	positionOf := func(id int64) rangeio.RecordPosition {
+		return rangeio.RecordPosition{Path: path, BlockOffset: listed[id/fx.PerBlock].Offset, Index: id % fx.PerBlock}
 	}
 	reader := open(t, source)
 	for record, err := range rangeio.Records[idOnly](reader) {
@@ -95,7 +95,7 @@ func TestPositionsAndBlocksAgree(t *testing.T) {
 	}
 
 	reader = open(t, source)
-	var blocks []rangeio.Block
+	var blocks []rangeio.RecordBlock
 	for block, err := reader.NextBlock(); err != io.EOF; block, err = reader.NextBlock() {
 		blocks = append(blocks, fx.Must(block, err))
 	}
@@ -152,9 +152,9 @@ func TestEachFileHasItsOwnSchemaUntilPinned(t *testing.T) {
 	source := fx.Must(rangeio.From(folder, rangeio.WithColumns("a,b")))
 	check(source, int32(2))
 	check(fx.Must(source.PinSchema()), int64(2))
-	check(fx.Must(rangeio.From(folder, rangeio.WithMergedSchemas())), int64(2))
+	check(fx.Must(rangeio.From(folder, rangeio.WithMergeSchemas())), int64(2))
 	check(fx.Must(rangeio.From(folder, rangeio.WithSchema(schema("long")))), int64(2))
 	var printed struct{ Name string }
-	fx.Must(0, json.Unmarshal([]byte(fx.Must(source.Schema())), &printed))
+	fx.Must(0, json.Unmarshal([]byte(fx.Must(source.AvroSchema())), &printed))
 	fx.Equal(t, printed.Name, "R")
 }

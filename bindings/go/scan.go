@@ -15,6 +15,7 @@ type Scan struct {
 
 // Totals is what a scan has handed over.
 type Totals struct {
+	_       struct{}
 	Records int64
 	Bytes   int64 // Stored bytes. They approach the source's estimated size.
 }
@@ -46,5 +47,5 @@ func (s *Source) Scan(ctx context.Context) (*Scan, error) {
 func (s *Scan) Progress() (Totals, error) {
 	var out C.rangeio_totals
 	err := s.call(func(e errorOut) status { return C.rangeio_scan_progress(s.native, &out, e) })
-	return Totals{int64(out.records), int64(out.bytes)}, err
+	return Totals{Records: int64(out.records), Bytes: int64(out.bytes)}, err
 }

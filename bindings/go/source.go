@@ -3,9 +3,7 @@ package rangeio
 // #include <rangeio.h>
 import "C"
 
-import (
-	"runtime"
-)
+import "runtime"
 
 // Unbounded is the end of a range that runs to the end of its file, however long that is.
 const Unbounded int64 = C.RANGEIO_UNBOUNDED
@@ -54,12 +52,12 @@ func (s *Source) Validate() error {
 }
 
 // Files lists the files in reading order.
-func (s *Source) Files() ([]File, error) {
+func (s *Source) Files() ([]FileInfo, error) {
 	defer runtime.KeepAlive(s)
 	var file C.rangeio_file_info
-	return collect(func(index C.size_t) (File, error) {
+	return collect(func(index C.size_t) (FileInfo, error) {
 		err := s.call(func(n nativeSource, e errorOut) status { return C.rangeio_source_file(n, index, &file, e) })
-		return File{C.GoString(file.path), int64(file.size), C.GoString(file.version)}, err
+		return FileInfo{Path: C.GoString(file.path), Size: int64(file.size), Version: C.GoString(file.version)}, err
 	})
 }
 
@@ -120,8 +118,8 @@ func (s *Source) Split(desiredBytes int64) ([]*Source, error) {
 	})
 }
 
-// Schema gives the Avro schema that records are read with, as JSON text.
-func (s *Source) Schema() (string, error) {
+// AvroSchema gives the Avro schema that records are read with, as JSON text.
+func (s *Source) AvroSchema() (string, error) {
 	return s.text(func(n nativeSource, out **C.char, e errorOut) status {
 		return C.rangeio_source_avro_schema(n, out, e)
 	})

@@ -12,8 +12,9 @@ import (
 
 type sourceOut = **C.rangeio_source
 
-// File is a file as it was listed. A source refuses to read it if its size or version has changed since.
-type File struct {
+// FileInfo is a file as it was listed. A source refuses to read it if its size or version has changed since.
+type FileInfo struct {
+	_       struct{}
 	Path    string
 	Size    int64
 	Version string // An ETag, a modification time or the like, or "".
@@ -42,7 +43,7 @@ func FromLocations(locations []string, options ...Option) (*Source, error) {
 
 // FromFiles gives a source of files that the caller has listed, read in the order given. With a nil storage they
 // are local files or objects.
-func FromFiles(files []File, storage Storage, options ...Option) (*Source, error) {
+func FromFiles(files []FileInfo, storage Storage, options ...Option) (*Source, error) {
 	var texts cStrings
 	list := make([]C.rangeio_file_info, len(files))
 	for i, file := range files {
@@ -63,7 +64,7 @@ func FromFiles(files []File, storage Storage, options ...Option) (*Source, error
 // a [Storage] is, and is never closed.
 func FromReaderAt(name string, reader io.ReaderAt, size int64, options ...Option) (*Source, error) {
 	storage := func(string) (Content, error) { return Content{Reader: reader, Size: size}, nil }
-	return FromFiles([]File{{Path: name, Size: size}}, storage, options...)
+	return FromFiles([]FileInfo{{Path: name, Size: size}}, storage, options...)
 }
 
 // FromBytes gives a source of one container file in memory. The bytes are not copied, and must not change while

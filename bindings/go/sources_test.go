@@ -39,7 +39,7 @@ func TestNoMatch(t *testing.T) {
 		fx.Equal(t, idsOf(t, fx.Must(rangeio.From(pattern, rangeio.WithEmptyMatch(treatment)))), nil)
 	}
 	refusing := fx.Must(rangeio.From(pattern, rangeio.WithEmptyMatch(rangeio.EmptyMatchDisallow)))
-	fx.Is(t, fx.Second(refusing.Open(t.Context())), rangeio.ErrNotFound)
+	fx.Is(t, fx.Second(refusing.Reader(t.Context())), rangeio.ErrNotFound)
 	fx.Equal(t, idsOf(t, fx.Must(rangeio.FromFiles(nil, nil, rangeio.WithEmptyMatch(rangeio.EmptyMatchAllow)))), nil)
 }
 
@@ -50,10 +50,10 @@ func TestHeaderAndBlocks(t *testing.T) {
 	header, blocks := fx.Must(source.Header()), fx.Must(fx.Collect(source.Blocks()))
 	fx.Equal(t, []any{header.Codec, header.SyncMarker, header.Metadata["a"]}, []any{"null", marker, []byte{0, 255}})
 	fx.Equal(t, string(header.Metadata["avro.schema"]), header.Schema)
-	second := header.Size + blocks[0].Size
+	second := header.Size + blocks[0].Bytes
 	fx.Equal(t, blocks, []rangeio.BlockInfo{
-		{Offset: header.Size, Records: 10, Size: second - header.Size},
-		{Offset: second, Records: 5, Size: int64(len(file)) - second},
+		{Offset: header.Size, Records: 10, Bytes: second - header.Size},
+		{Offset: second, Records: 5, Bytes: int64(len(file)) - second},
 	})
 	fx.Is(t, fx.Second(source.Descriptor()), rangeio.ErrInvalidArgument)
 	fx.Is(t, fx.Second(fx.Collect(fx.Must(rangeio.FromBytes(file[:len(file)-1])).Blocks())), rangeio.ErrDamaged)
@@ -70,7 +70,7 @@ func TestOptions(t *testing.T) {
 
 	var text string
 	fx.Is(t, decodeOne(`"string"`, fx.Binary("a\xff"), &text), rangeio.ErrDamaged)
-	fx.Is(t, decodeOne(`"string"`, fx.Binary("a\xff"), &text, rangeio.WithInvalidUTF8Replaced()), nil)
+	fx.Is(t, decodeOne(`"string"`, fx.Binary("a\xff"), &text, rangeio.WithReplaceInvalidUTF8()), nil)
 	fx.Equal(t, text, "a\uFFFD")
 
 	for words, option := range map[string]rangeio.Option{
@@ -97,17 +97,17 @@ func TestDamageFailsOrIsReported(t *testing.T) {
 	fx.Equal(t, []any{details(err).Path, details(err).Offset, details(err).Retryable}, []any{path, block.Offset, false})
 	fx.Equal(t, fx.Second(idsLeft(reader)), err)
 
-	reader = open(t, fx.Must(rangeio.From(path, rangeio.WithDamageSkipped())))
+	reader = open(t, fx.Must(rangeio.From(path, rangeio.WithSkipDamage())))
 	fx.Equal(t, fx.Must(idsLeft(reader)), slices.Concat(fx.Span(0, 20), fx.Span(30, 50)))
 	lost := reader.Damage()
-	fx.Equal(t, lost, []rangeio.Damage{{Start: block.Offset, End: block.Offset + block.Size, Cause: details(err)}})
+	fx.Equal(t, lost, []rangeio.Damage{{Start: block.Offset, End: block.Offset + block.Bytes, Cause: details(err)}})
 	reader.Close()
 	fx.Equal(t, reader.Damage(), lost)
 }
 
 func TestLibrary(t *testing.T) {
 	library := rangeio.Library()
-	fx.Equal(t, library.ABI, 1)
+	fx.Equal(t, library.ABIVersion, 1)
 	fx.Equal(t, strings.Count(library.Version, "."), 2)
 	fx.Equal(t, slices.Contains(library.Features, "deflate"), true)
 }

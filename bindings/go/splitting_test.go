@@ -114,7 +114,7 @@ func TestCheckpointsRaceReading(t *testing.T) {
 		checkpoint := fx.Must(reader.Checkpoint())
 		after := seen.Load()
 		first := idOnly{count}
-		resumed := fx.Must(checkpoint.Open(t.Context()))
+		resumed := fx.Must(checkpoint.Reader(t.Context()))
 		defer resumed.Close()
 		if err := resumed.Decode(&first); err != nil && err != io.EOF || first.ID < before || first.ID > after+1 {
 			t.Errorf("a checkpoint between records %d and %d starts at %d: %v", before, after, first.ID, err)

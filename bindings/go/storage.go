@@ -24,6 +24,7 @@ type Storage func(path string) (Content, error)
 
 // Content is an open file of a [Storage].
 type Content struct {
+	_       struct{}
 	Reader  io.ReaderAt
 	Size    int64     // The file's length now.
 	Version string    // Text that changes when the contents do, such as an ETag, or "".

@@ -32,7 +32,7 @@ func faultyAfter(file []byte, from int, fault func() (int, error)) *rangeio.Sour
 		}
 		return copy(buffer[:min(len(buffer), 100)], file[offset:]), nil
 	})
-	return fx.Must(rangeio.FromReaderAt("faulty", reader, int64(len(file)), rangeio.WithDamageSkipped()))
+	return fx.Must(rangeio.FromReaderAt("faulty", reader, int64(len(file)), rangeio.WithSkipDamage()))
 }
 
 func TestAnyReaderAtIsStorage(t *testing.T) {
@@ -58,8 +58,8 @@ func TestStorageOpensClosesAndVersions(t *testing.T) {
 		reader := bytes.NewReader(file)
 		return rangeio.Content{Reader: reader, Size: reader.Size(), Version: version, Closer: closer}, nil
 	}
-	listed := rangeio.File{Path: "shelf/🚕", Size: int64(len(file)), Version: "v1"}
-	source := fx.Must(rangeio.FromFiles([]rangeio.File{listed, listed}, storage))
+	listed := rangeio.FileInfo{Path: "shelf/🚕", Size: int64(len(file)), Version: "v1"}
+	source := fx.Must(rangeio.FromFiles([]rangeio.FileInfo{listed, listed}, storage))
 	descriptor := fx.Must(source.Descriptor())
 	fx.Equal(t, len(idsOf(t, source, fx.Must(rangeio.FromDescriptor(descriptor, storage)))), 80)
 	fx.Equal(t, opened.Load() >= 4 && closed.Load() == opened.Load(), true)
@@ -67,7 +67,7 @@ func TestStorageOpensClosesAndVersions(t *testing.T) {
 
 	version = "v2"
 	fx.Is(t, fx.Second(idsLeft(open(t, source))), rangeio.ErrChanged)
-	missing := fx.Must(rangeio.FromFiles([]rangeio.File{{Path: "other", Size: 1}}, storage))
+	missing := fx.Must(rangeio.FromFiles([]rangeio.FileInfo{{Path: "other", Size: 1}}, storage))
 	fx.Is(t, fx.Second(missing.Header()), rangeio.ErrNotFound, fs.ErrNotExist)
 }
 
@@ -104,13 +104,13 @@ func TestStorageFaultsAreErrors(t *testing.T) {
 			return rangeio.Content{Reader: bytes.NewReader(file), Version: "a\x00"}, nil
 		},
 	} {
-		fx.Says(t, fx.Second(fx.Must(rangeio.FromFiles([]rangeio.File{{Path: "a", Size: 1}}, storage)).Header()), words)
+		fx.Says(t, fx.Second(fx.Must(rangeio.FromFiles([]rangeio.FileInfo{{Path: "a", Size: 1}}, storage)).Header()), words)
 	}
 }
 
 func TestEachReadGetsItsOwnStorageError(t *testing.T) {
 	var readers sync.WaitGroup
-	source := fx.Must(rangeio.FromFiles([]rangeio.File{{Path: "a", Size: 9}}, func(string) (rangeio.Content, error) {
+	source := fx.Must(rangeio.FromFiles([]rangeio.FileInfo{{Path: "a", Size: 9}}, func(string) (rangeio.Content, error) {
 		return rangeio.Content{}, errors.New("the same words")
 	}))
 	causes := make([]error, 20)

@@ -12,9 +12,6 @@ import (
 	"time"
 )
 
-// AllPartitions makes [Subscriber.Seek] move in every partition that the subscriber reads.
-const AllPartitions = C.RANGEIO_ALL_PARTITIONS
-
 // A native cancel is final, so a read waits in slices of this length and looks at its context between them.
 const readSlice = 50 * time.Millisecond
 
@@ -27,7 +24,11 @@ type Subscriber struct {
 }
 
 // Exported is what one export added to its folder.
-type Exported struct{ Files, Messages int64 }
+type Exported struct {
+	_        struct{}
+	Files    int64
+	Messages int64
+}
 
 // Subscriber gives a subscriber at the subscription's committed cursors, which the caller closes. The context covers
 // only this call.
@@ -112,15 +113,6 @@ func (s *Subscriber) CommitCursors(ctx context.Context, cursors []Cursor) error 
 	})
 }
 
-// Seek goes on at target in one partition, or in [AllPartitions]. It commits nothing. The target is "beginning",
-// "end", an offset such as "42", or an RFC 3339 time.
-func (s *Subscriber) Seek(ctx context.Context, partition int, target string) error {
-	return s.handle.runWithTexts(ctx, func(texts *cStrings) func(errorOut) status {
-		target := texts.add("the target", target)
-		return func(e errorOut) status { return C.rangeio_subscriber_seek(s.native, C.int64_t(partition), target, e) }
-	})
-}
-
 // Positions gives each partition's cursor behind all that has been handed over.
 func (s *Subscriber) Positions() ([]Cursor, error) {
 	var list *C.rangeio_cursors
@@ -167,7 +159,7 @@ func (s *Subscriber) Export(ctx context.Context, folder string, options ...Optio
 		func(folder *C.char, set *C.rangeio_log_options, e errorOut) status {
 			return C.rangeio_subscriber_export(s.native, folder, set, &out, e)
 		})
-	return Exported{int64(out.files), int64(out.messages)}, s.blameClose(blameContext(ctx, err))
+	return Exported{Files: int64(out.files), Messages: int64(out.messages)}, s.blameClose(blameContext(ctx, err))
 }
 
 // Drain makes waiting and later reads return io.EOF, and an export finish its file. Commit afterwards.

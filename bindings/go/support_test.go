@@ -16,7 +16,7 @@ func samples(t *testing.T, count int, options ...rangeio.Option) *rangeio.Source
 }
 
 func open(t *testing.T, source *rangeio.Source) *rangeio.Reader {
-	reader := fx.Must(source.Open(t.Context()))
+	reader := fx.Must(source.Reader(t.Context()))
 	t.Cleanup(func() { reader.Close() })
 	return reader
 }
@@ -55,7 +55,7 @@ func details(err error) *rangeio.Error {
 // decodeOne reads a file of one record.
 func decodeOne(schema string, payload []byte, target any, options ...rangeio.Option) error {
 	source := fx.Must(rangeio.FromBytes(fx.Container(schema, 1, payload), options...))
-	reader := fx.Must(source.Open(context.Background()))
+	reader := fx.Must(source.Reader(context.Background()))
 	defer reader.Close()
 	return reader.Decode(target)
 }

@@ -246,6 +246,6 @@ func TestInvalidDecimalIsNoNumber(t *testing.T) {
 
 func TestLogicalTypesCanBeIgnored(t *testing.T) {
 	var got any
-	fx.Is(t, decodeOne(logical("int", "date"), fx.Binary(5), &got, rangeio.WithoutLogicalTypes()), nil)
+	fx.Is(t, decodeOne(logical("int", "date"), fx.Binary(5), &got, rangeio.WithIgnoreLogicalTypes()), nil)
 	fx.Equal(t, got, any(int32(5)))
 }

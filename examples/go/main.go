@@ -46,7 +46,7 @@ func run(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	reader, err := source.Open(ctx)
+	reader, err := source.Reader(ctx)
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ func samples(count int, options ...rangeio.Option) *rangeio.Source {
 }
 
 func open(t *testing.T, source *rangeio.Source) *rangeio.Reader {
-	reader := fx.Must(source.Open(t.Context()))
+	reader := fx.Must(source.Reader(t.Context()))
 	t.Cleanup(func() { reader.Close() })
 	return reader
 }
@@ -126,7 +126,7 @@ func TestScanFailsAtDamageOrReportsIt(t *testing.T) {
 	block := fx.Must(fx.Collect(fx.Must(rangeio.FromBytes(file)).Blocks()))[2]
 	file[block.Offset] -= 2
 	fx.Is(t, fx.Second(idsOf(scan(t, fx.Must(rangeio.FromBytes(file))))), rangeio.ErrDamaged)
-	skipping := scan(t, fx.Must(rangeio.FromBytes(file, rangeio.WithDamageSkipped())))
+	skipping := scan(t, fx.Must(rangeio.FromBytes(file, rangeio.WithSkipDamage())))
 	fx.Equal(t, fx.Must(idsOf(skipping)), slices.Concat(fx.Span(0, 20), fx.Span(30, 50)))
 	skipping.Close()
 	fx.Equal(t, len(skipping.Damage()), 1)
@@ -135,9 +135,9 @@ func TestScanFailsAtDamageOrReportsIt(t *testing.T) {
 
 func manyFiles(onOpen func(path string)) *rangeio.Source {
 	file := fx.Samples(30)
-	var files []rangeio.File
+	var files []rangeio.FileInfo
 	for i := range 40 {
-		files = append(files, rangeio.File{Path: fmt.Sprint(i), Size: int64(len(file))})
+		files = append(files, rangeio.FileInfo{Path: fmt.Sprint(i), Size: int64(len(file))})
 	}
 	return fx.Must(rangeio.FromFiles(files, func(path string) (rangeio.Content, error) {
 		onOpen(path)

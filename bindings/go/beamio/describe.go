@@ -22,7 +22,7 @@ func init() {
 type describeFn struct{ Settings settings }
 
 func (fn *describeFn) ProcessElement(ctx context.Context, file fileio.ReadableFile, emit func(string)) error {
-	return describe(ctx, []rangeio.File{listed(file.Metadata)}, fn.Settings, emit)
+	return describe(ctx, []rangeio.FileInfo{listed(file.Metadata)}, fn.Settings, emit)
 }
 
 // describeTogetherFn is describeFn for all of a window's files, whose descriptors then hold one merged schema.
@@ -31,16 +31,16 @@ type describeTogetherFn struct{ Settings settings }
 func (fn *describeTogetherFn) ProcessElement(
 	ctx context.Context, _ int, next func(*fileio.ReadableFile) bool, emit func(string),
 ) error {
-	var files []rangeio.File
+	var files []rangeio.FileInfo
 	for file := new(fileio.ReadableFile); next(file); {
 		files = append(files, listed(file.Metadata))
 	}
 	// The order of the files decides that of the merged fields.
-	slices.SortFunc(files, func(a, b rangeio.File) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(files, func(a, b rangeio.FileInfo) int { return strings.Compare(a.Path, b.Path) })
 	return describe(ctx, files, fn.Settings, emit)
 }
 
-func describe(ctx context.Context, files []rangeio.File, set settings, emit func(string)) error {
+func describe(ctx context.Context, files []rangeio.FileInfo, set settings, emit func(string)) error {
 	store := newStore(ctx)
 	defer store.close()
 	for _, file := range files {
@@ -53,7 +53,7 @@ func describe(ctx context.Context, files []rangeio.File, set settings, emit func
 	}
 	// The library never passes over a file that is listed alone. An empty entry makes it one match among others.
 	if len(files) == 1 && files[0].Path != set.Glob {
-		files = append(files, rangeio.File{Path: files[0].Path})
+		files = append(files, rangeio.FileInfo{Path: files[0].Path})
 	}
 	source, err := rangeio.FromFiles(files, store.open, set.sourceOptions()...)
 	if err != nil {

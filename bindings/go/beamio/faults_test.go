@@ -32,7 +32,7 @@ func TestSkippedDamageCostsTheSameRecordsWhereverThePieceIsSplit(t *testing.T) {
 	file := put(t, direct, withBrokenMarker(rows(30, 2), 1))
 	for at := range int64(30) {
 		for twentieths := range 20 {
-			r := plan(t, file, rangeio.WithDamageSkipped())
+			r := plan(t, file, rangeio.WithSkipDamage())
 			fx.Equal(t, r.finish(func(id int64) {
 				if id == at && r.pieces == 0 {
 					r.split(float64(twentieths) / 20)

@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/apache/beam/sdks/v2 v2.78.0
 	github.com/linkedin/goavro/v2 v2.15.0
-	github.com/rangeio/rangeio/bindings/go v0.0.0
+	github.com/rangeio/rangeio/bindings/go v0.1.0
 )
 
 require (

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	rangeio "github.com/rangeio/rangeio/bindings/go"
+	"github.com/rangeio/rangeio/bindings/go/internal/bridge"
 )
 
 // This package's options share one list with the library's, and are taken out before it sees them.
@@ -42,7 +43,7 @@ type settings struct {
 func configure(options []rangeio.Option) (settings, error) {
 	set := settings{Source: map[string]string{}, BundleSize: defaultBundleSize, JSONStyle: rangeio.JSONAvro}
 	for _, option := range options {
-		switch key, value := option.Pair(); key {
+		switch key, value := bridge.OptionPair(option); key {
 		case bundleSizeKey:
 			size, err := strconv.ParseInt(value, 10, 64)
 			if err != nil || size <= 0 {

@@ -115,7 +115,7 @@ func TestSkippedDamageIsCounted(t *testing.T) {
 	whole, cutOff := rows(30, 2), header(rowSchema)[:20]
 	putAt(t, "streamed://damaged/block.avro", withBrokenMarker(whole, 1))
 	putAt(t, "streamed://damaged/header.avro", cutOff)
-	out, err := runRead[idOnly](t, "streamed://damaged/*", append(inPiecesOf(50), rangeio.WithDamageSkipped())...)
+	out, err := runRead[idOnly](t, "streamed://damaged/*", append(inPiecesOf(50), rangeio.WithSkipDamage())...)
 	fx.Equal(t, sortedIDs(out, err), slices.Concat(fx.Span(0, 5), fx.Span(15, 30)))
 	var lost int64
 	for _, counter := range out.result.Metrics().AllMetrics().Counters() {

@@ -40,7 +40,7 @@ type readFn struct {
 // describedFile is the source of one file, with that file as it was matched.
 type describedFile struct {
 	source *rangeio.Source
-	rangeio.File
+	rangeio.FileInfo
 }
 
 func openDescriptor(store *store, descriptor string) (describedFile, error) {
@@ -62,11 +62,11 @@ func (fn *readFn) CreateInitialRestriction(ctx context.Context, descriptor strin
 	if err != nil {
 		return claims.Restriction{}, err
 	}
-	minPiece, err := fn.minPiece(store, file.File)
+	minPiece, err := fn.minPiece(store, file.FileInfo)
 	return claims.Restriction{End: file.Size, MinPiece: minPiece}, err
 }
 
-func (fn *readFn) minPiece(store *store, file rangeio.File) (int64, error) {
+func (fn *readFn) minPiece(store *store, file rangeio.FileInfo) (int64, error) {
 	if fn.Settings.WholeFiles {
 		return file.Size, nil
 	}
@@ -133,7 +133,7 @@ func (fn *readFn) ProcessElement(
 	err = fn.read(ctx, piece, tracker, emit)
 	// The library knows the file only as it was when opened. A later change also explains what looks like damage.
 	if !errors.Is(err, rangeio.ErrChanged) && !errors.Is(err, rangeio.ErrCancelled) {
-		err = errors.Join(store.checkUnchanged(file.File), err)
+		err = errors.Join(store.checkUnchanged(file.FileInfo), err)
 	}
 	if err == nil {
 		tracker.TryClaim(bytes.End) // Tells Beam that the rest of the range holds no block.
@@ -143,7 +143,7 @@ func (fn *readFn) ProcessElement(
 
 // read goes on to the reader's own end, where the library checks the seam with the next piece.
 func (fn *readFn) read(ctx context.Context, piece *rangeio.Source, tracker *claims.Tracker, emit func(beam.X)) error {
-	reader, err := piece.Open(ctx)
+	reader, err := piece.Reader(ctx)
 	if err != nil {
 		return err
 	}

@@ -135,6 +135,6 @@ func TestSchemasAreMergedAcrossFiles(t *testing.T) {
 	putAt(t, "streamed://merged/a.avro", fx.Container(rowSchema, 1, fx.Binary(1, "one")))
 	putAt(t, "streamed://merged/b.avro", fx.Container(strings.Replace(rowSchema, "note", "zone", 1), 1, fx.Binary(2, "two")))
 	fx.Equal(t,
-		sortedLines(runRead[string](t, "streamed://merged/*", rangeio.WithMergedSchemas(), WithJSONStyle(rangeio.JSONPlain))),
+		sortedLines(runRead[string](t, "streamed://merged/*", rangeio.WithMergeSchemas(), WithJSONStyle(rangeio.JSONPlain))),
 		[]string{`{"id":1,"note":"one","zone":null}`, `{"id":2,"note":null,"zone":"two"}`})
 }

@@ -43,8 +43,8 @@ func (s *store) system(path string) (filesystem.Interface, error) {
 	return system, err
 }
 
-func listed(metadata fileio.FileMetadata) rangeio.File {
-	file := rangeio.File{Path: metadata.Path, Size: metadata.Size}
+func listed(metadata fileio.FileMetadata) rangeio.FileInfo {
+	file := rangeio.FileInfo{Path: metadata.Path, Size: metadata.Size}
 	if !metadata.LastModified.IsZero() {
 		file.Version = metadata.LastModified.UTC().Format(time.RFC3339Nano)
 	}
@@ -52,10 +52,10 @@ func listed(metadata fileio.FileMetadata) rangeio.File {
 }
 
 // stat gives the file as it would be listed now.
-func (s *store) stat(path string) (rangeio.File, error) {
+func (s *store) stat(path string) (rangeio.FileInfo, error) {
 	system, err := s.system(path)
 	if err != nil {
-		return rangeio.File{}, err
+		return rangeio.FileInfo{}, err
 	}
 	now := fileio.FileMetadata{Path: path}
 	now.Size, err = system.Size(s.ctx, path)
@@ -65,7 +65,7 @@ func (s *store) stat(path string) (rangeio.File, error) {
 	return listed(now), err
 }
 
-func (s *store) checkUnchanged(was rangeio.File) error {
+func (s *store) checkUnchanged(was rangeio.FileInfo) error {
 	now, err := s.stat(was.Path)
 	if err != nil {
 		return fmt.Errorf("%s: %w", was.Path, err)

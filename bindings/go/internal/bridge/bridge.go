@@ -1,4 +1,4 @@
-// Package bridge passes Arrow's C structs from rangeio to arrowio, so that neither exports unsafe calls.
+// Package bridge gives arrowio and beamio what they need of rangeio and users do not, such as Arrow's C structs.
 package bridge
 
 import "unsafe"
@@ -12,4 +12,7 @@ var (
 	Schema func(input any, take Importer) error
 	// NextBatch exports the next batch of a *Reader or *Scan, or returns io.EOF.
 	NextBatch func(input any, take Importer) error
+	// OptionPair gives an Option's key and value. It must stay as it is, because a released beamio, which is a
+	// module of its own, may be built with any later rangeio.
+	OptionPair func(option any) (key, value string)
 )

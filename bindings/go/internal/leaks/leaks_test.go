@@ -48,7 +48,7 @@ func TestCyclesLeaveMemoryAndDescriptorsFlat(t *testing.T) {
 	}
 	cycle := func(round int) {
 		source := fx.Must(sources[round%len(sources)]())
-		reader := fx.Must(source.Open(t.Context()))
+		reader := fx.Must(source.Reader(t.Context()))
 		defer reader.Close()
 		switch round % 5 {
 		case 0:
@@ -56,7 +56,7 @@ func TestCyclesLeaveMemoryAndDescriptorsFlat(t *testing.T) {
 		case 1:
 			fx.Equal(t, len(fx.Must(fx.Collect(reader.JSON(rangeio.JSONPlain)))), 2)
 			refuse := func(string) (rangeio.Content, error) { return rangeio.Content{}, refusal }
-			broken := fx.Must(rangeio.FromFiles([]rangeio.File{{Path: "a", Size: 9}}, refuse))
+			broken := fx.Must(rangeio.FromFiles([]rangeio.FileInfo{{Path: "a", Size: 9}}, refuse))
 			fx.Is(t, fx.Second(broken.Header()), refusal)
 		default:
 			fx.Is(t, reader.Decode(new(struct{ Name string })), nil)
