@@ -6,7 +6,7 @@ GO ?= go
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
 EXAMPLE := ../../examples/go
 BENCH := ../../benches/go
-MODULE := github.com/rangeio/rangeio/bindings/go
+TESTS := ../../tests
 
 export PKG_CONFIG_PATH := $(abspath $(LIBDIR))/pkgconfig
 # Go's build cache sees these flags, but not the installed header or where pkg-config leads.
@@ -15,12 +15,15 @@ export CGO_LDFLAGS := -Wl,-rpath,$(abspath $(LIBDIR))
 
 OUT = $(abspath $(or $(WORK),$(error set WORK to a folder)))
 
-.PHONY: test test-beam lint example bench-worker
+.PHONY: test test-released test-beam lint example bench-worker
 
 # Cached results would outlast a change to the library, hence -count.
-test:
+test: test-released
 	$(GO) test -count=1 -timeout=5m -race ./...
 	$(GO) test -count=1 -timeout=5m ./internal/leaks
+
+test-released:
+	$(GO) run ./internal/surface . arrowio beamio | $(TESTS)/released/compare go
 
 # Only the packages that do not import Beam run under the race detector, which would compile all of Beam again.
 test-beam:
@@ -34,13 +37,19 @@ lint:
 		(cd $$module && $(GO) mod tidy -diff && $(GO) vet ./... && $(GO) run $(STATICCHECK) ./...) || exit 1; \
 	done
 
-# The binding is copied alone, as `go get` would fetch it.
+# Runs the set-up in docs/go.md, but with the library that is installed already. Its checkout holds only the binding,
+# as `go get` would fetch it, and the example.
+example: RANGEIO = $(OUT)/go-checkout
 example:
-	rm -rf "$(OUT)/go-binding" "$(OUT)/go-module" "$(OUT)/go-example"
-	mkdir -p "$(OUT)"
-	cp -R . "$(OUT)/go-binding"
-	cp -R $(EXAMPLE) "$(OUT)/go-module"
-	cd "$(OUT)/go-module" && $(GO) mod edit -replace $(MODULE)=../go-binding && $(GO) build -o ../go-example .
+	rm -rf "$(RANGEIO)" "$(OUT)/go-user" "$(OUT)/go-example"
+	mkdir -p "$(RANGEIO)/bindings" "$(RANGEIO)/examples" "$(OUT)/go-user"
+	cp -R . "$(RANGEIO)/bindings/go"
+	cp -R $(EXAMPLE) ../../examples/trips.avro "$(RANGEIO)/examples/"
+	$(TESTS)/manual/block docs/go.md sh 1 | \
+		sed '/^make /d; s|$$HOME/.local/lib|$(abspath $(LIBDIR))|; s|^go |$(GO) |' > "$(OUT)/go-user/set-up"
+	cd "$(OUT)/go-user" && unset PKG_CONFIG_PATH CGO_LDFLAGS && RANGEIO="$(RANGEIO)" sh -eu set-up > printed
+	grep -qx '3 University' "$(OUT)/go-user/printed"
+	mv "$(OUT)/go-user/trips/trips" "$(OUT)/go-example"
 
 bench-worker:
 	rm -f "$(OUT)/go-worker"

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"fmt"
+	"go/ast"
+	"go/doc"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+)
+
+var text = types.ExprString
+
+func values(groups ...[]*doc.Value) (lines []string) {
+	for _, group := range slices.Concat(groups...) {
+		for place, spec := range group.Decl.Specs {
+			spec := spec.(*ast.ValueSpec)
+			for i, name := range spec.Names {
+				line := fmt.Sprint(group.Decl.Tok, " ", name)
+				if spec.Type != nil {
+					line += " " + text(spec.Type)
+				}
+				if i < len(spec.Values) {
+					line += " = " + text(spec.Values[i])
+				} else if group.Decl.Tok == token.CONST {
+					line += fmt.Sprint(" at iota ", place)
+				}
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines
+}
+
+func functions(groups ...[]*doc.Func) (lines []string) {
+	for _, function := range slices.Concat(groups...) {
+		name, signature := function.Name, function.Decl.Type
+		if function.Recv != "" {
+			name = "(" + function.Recv + ") " + name
+		}
+		lines = append(lines, "func "+name+typeParameters(signature.TypeParams)+strings.TrimPrefix(text(signature), "func"))
+	}
+	return lines
+}
+
+// definition gives each field a line only if the struct has a hidden one. In any other type, an addition is a break.
+func definition(t *doc.Type) []string {
+	spec := t.Decl.Specs[0].(*ast.TypeSpec)
+	head := "type " + t.Name + typeParameters(spec.TypeParams)
+	if spec.Assign.IsValid() {
+		head += " ="
+	}
+	record, ok := spec.Type.(*ast.StructType)
+	if !ok || !record.Incomplete {
+		return []string{head + " " + text(spec.Type)}
+	}
+	lines := []string{head + " struct"}
+	for _, field := range fields(record.Fields) {
+		lines = append(lines, head+" struct, "+field)
+	}
+	return lines
+}
+
+func typeParameters(list *ast.FieldList) string {
+	if list == nil {
+		return ""
+	}
+	return "[" + strings.Join(fields(list), ", ") + "]"
+}
+
+func fields(list *ast.FieldList) (each []string) {
+	for _, field := range list.List {
+		if len(field.Names) == 0 {
+			each = append(each, "embedded "+text(field.Type))
+		}
+		for _, name := range field.Names {
+			each = append(each, name.Name+" "+text(field.Type))
+		}
+	}
+	return each
+}
