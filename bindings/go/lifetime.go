@@ -102,7 +102,12 @@ func (l *lifetime) interruption() error {
 
 // Close frees the native memory and files. It cancels a read that another goroutine is in, and waits for it and
 // for any call into a [Storage], so a storage must not call it. It may be called again, and always returns nil.
-func (l *lifetime) Close() error {
+func (r *Reader) Close() error { return r.close() }
+
+// Close stops the scan's threads, and is otherwise as [Reader.Close].
+func (s *Scan) Close() error { return s.close() }
+
+func (l *lifetime) close() error {
 	l.closing.Do(func() {
 		l.mutex.Lock()
 		wasOpen, native := l.isOpen.Swap(false), l.running
@@ -123,7 +128,12 @@ func (l *lifetime) Close() error {
 }
 
 // Damage lists what has been lost so far under [WithSkipDamage]. It works after Close too.
-func (l *lifetime) Damage() []Damage {
+func (r *Reader) Damage() []Damage { return r.damage() }
+
+// Damage is as [Reader.Damage].
+func (s *Scan) Damage() []Damage { return s.damage() }
+
+func (l *lifetime) damage() []Damage {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if l.running == nil {

@@ -17,6 +17,9 @@ func values(groups ...[]*doc.Value) (lines []string) {
 		for place, spec := range group.Decl.Specs {
 			spec := spec.(*ast.ValueSpec)
 			for i, name := range spec.Names {
+				if !name.IsExported() {
+					continue
+				}
 				line := fmt.Sprint(group.Decl.Tok, " ", name)
 				if spec.Type != nil {
 					line += " " + text(spec.Type)
@@ -35,6 +38,9 @@ func values(groups ...[]*doc.Value) (lines []string) {
 
 func functions(groups ...[]*doc.Func) (lines []string) {
 	for _, function := range slices.Concat(groups...) {
+		if !ast.IsExported(function.Name) {
+			continue
+		}
 		name, signature := function.Name, function.Decl.Type
 		if function.Recv != "" {
 			name = "(" + function.Recv + ") " + name
@@ -52,14 +58,23 @@ func definition(t *doc.Type) []string {
 		head += " ="
 	}
 	record, ok := spec.Type.(*ast.StructType)
-	if !ok || !record.Incomplete {
+	if !ok || !slices.ContainsFunc(fields(record.Fields), isHidden) {
 		return []string{head + " " + text(spec.Type)}
 	}
 	lines := []string{head + " struct"}
-	for _, field := range fields(record.Fields) {
+	for _, field := range slices.DeleteFunc(fields(record.Fields), isHidden) {
 		lines = append(lines, head+" struct, "+field)
 	}
 	return lines
+}
+
+// isHidden takes a field as fields gives it. An embedded one is named by its type's last word.
+func isHidden(field string) bool {
+	name, _, hasType := strings.Cut(field, " ")
+	if !hasType {
+		name = name[strings.LastIndexAny(name, "*.")+1:]
+	}
+	return !ast.IsExported(name)
 }
 
 func typeParameters(list *ast.FieldList) string {
@@ -72,7 +87,7 @@ func typeParameters(list *ast.FieldList) string {
 func fields(list *ast.FieldList) (each []string) {
 	for _, field := range list.List {
 		if len(field.Names) == 0 {
-			each = append(each, "embedded "+text(field.Type))
+			each = append(each, text(field.Type))
 		}
 		for _, name := range field.Names {
 			each = append(each, name.Name+" "+text(field.Type))

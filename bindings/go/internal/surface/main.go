@@ -42,14 +42,17 @@ func list(folder string) ([]string, error) {
 		normalize(file)
 		files = append(files, file)
 	}
-	// go/doc drops tests and what is not exported, and adds the methods that hidden embedded types promote.
-	pkg, err := doc.NewFromFiles(positions, files, folder)
+	// go/doc drops tests and adds promoted methods, but without AllDecls it misses those embedded two levels deep.
+	pkg, err := doc.NewFromFiles(positions, files, folder, doc.AllDecls)
 	if err != nil {
 		return nil, err
 	}
 	lines := slices.Concat(values(pkg.Consts, pkg.Vars), functions(pkg.Funcs))
 	for _, t := range pkg.Types {
-		lines = slices.Concat(lines, definition(t), values(t.Consts, t.Vars), functions(t.Funcs, t.Methods))
+		lines = slices.Concat(lines, values(t.Consts, t.Vars), functions(t.Funcs))
+		if ast.IsExported(t.Name) {
+			lines = slices.Concat(lines, definition(t), functions(t.Methods))
+		}
 	}
 	for i, line := range lines {
 		lines[i] = pkg.Name + ": " + line
