@@ -33,10 +33,23 @@ STATIC_LIBS := -lpthread -lm -ldl
 VALGRIND ?= valgrind --quiet --error-exitcode=1 --leak-check=full --fair-sched=yes --suppressions=tests/c/valgrind.supp
 endif
 
+# Targets name their tools first, so that a missing one is explained before a long build.
+NEED := @packaging/need
+BUILD_TOOLS := "$(CARGO)" "$(CC)" $(if $(filter kafka,$(FEATURES)),"$(CXX)" perl)
+JAVA_TOOLS := javac mvn
+GO_TOOLS := go pkg-config
+TOOLS_c := pkg-config $(firstword $(VALGRIND))
+TOOLS_cpp := "$(CXX)" $(firstword $(VALGRIND))
+TOOLS_java := $(JAVA_TOOLS)
+TOOLS_go := $(GO_TOOLS)
+TOOLS_beam := $(JAVA_TOOLS) $(GO_TOOLS)
+TOOLS_outside := $(TOOLS_beam) "$(CXX)" cmake git
+
 CARGO_FLAGS := --locked --profile $(subst debug,dev,$(PROFILE)) --features "$(FEATURES)"
 STAGED := -I"$(STAGE)/include" -L"$(STAGE)/lib" -Wl,-rpath,"$(STAGE)/lib" -lrangeio -pthread
 
-.PHONY: all library command install install-library stage demo header test test-rust test-cloud test-kafka test-lite lint bench
+.PHONY: all library command install install-library stage demo header lint bench
+.PHONY: test test-tools test-rust test-cloud test-kafka test-lite
 .NOTPARALLEL:
 
 all: library command
@@ -44,12 +57,14 @@ all: library command
 # Built alone, because link-time optimisation is dropped beside an rlib. Cargo's own shared library would also export
 # the C functions of dependencies.
 library:
+	$(NEED) $(BUILD_TOOLS)
 	$(CARGO) rustc $(CARGO_FLAGS) --lib --crate-type staticlib \
 		$(if $(filter debug,$(PROFILE)),-- -C opt-level=2 -C debug-assertions)
 	[ "$(OUT)/$(SHARED)" -nt "$(OUT)/librangeio.a" ] || { packaging/seal-archive "$(OUT)/librangeio.a" "$(SEALED)" && \
 		$(CC) -shared $(LDFLAGS) $(SHARED_FLAGS) $(STATIC_LIBS) -o "$(OUT)/$(SHARED)"; }
 
 command:
+	$(NEED) $(BUILD_TOOLS)
 	$(CARGO) build $(CARGO_FLAGS)
 
 install: command install-library
@@ -84,24 +99,32 @@ header:
 	cp "$$($(CARGO) clippy --lib --all-features --message-format json | grep '"build-script-executed".*/build/rangeio-' | \
 		sed 's/.*"out_dir":"\([^"]*\)".*/\1/')/rangeio.h" include/
 
-test: test-rust test-kafka test-lite test-c test-cpp test-java test-go test-beam test-outside
+test: test-tools test-rust test-kafka test-lite test-c test-cpp test-java test-go test-beam test-outside
+
+test-tools:
+	$(NEED) $(sort $(BUILD_TOOLS) $(TOOLS_c) $(TOOLS_outside) openssl)
 
 test-rust:
+	$(NEED) $(BUILD_TOOLS)
 	$(CARGO) test --locked --features "$(FEATURES)" -- --skip kafka --skip lite::
 
 test-kafka:
+	$(NEED) $(BUILD_TOOLS) $(JAVA_TOOLS)
 	$(CARGO) test --locked --features "$(FEATURES) kafka" --test log kafka
 
 test-lite:
+	$(NEED) $(BUILD_TOOLS) $(JAVA_TOOLS) openssl
 	$(CARGO) test --locked --features "$(FEATURES) pubsublite" --test log lite::
 
 # A part of test-rust.
 test-cloud:
+	$(NEED) $(BUILD_TOOLS)
 	$(CARGO) test --locked --features "$(FEATURES)" --test cloud
 
 NATIVE_TESTS := test-c test-cpp test-java test-go test-beam test-outside
 ifneq ($(PROFILE),debug)
 $(NATIVE_TESTS):
+	$(NEED) $(TOOLS_$(@:test-%=%))
 	@$(MAKE) --no-print-directory $@ PROFILE=debug
 else
 .PHONY: $(NATIVE_TESTS)
@@ -111,6 +134,7 @@ test-c: stage
 	tests/c/linking "$(STAGE)"
 
 test-cpp: stage
+	$(CXX) -std=c++17 -fsyntax-only -I"$(STAGE)/include" -Wno-unused-value tests/released/cpp_api.cpp
 	$(CXX) -std=c++17 -g $(WARNINGS) tests/cpp/*.cpp $(STAGED) -o "$(OUT)/cpp-tests"
 	$(VALGRIND) "$(OUT)/cpp-tests" examples/trips.avro
 
@@ -121,11 +145,13 @@ test-beam: stage
 	for language in java go; do $(MAKE) -C bindings/$$language test-beam PREFIX="$(STAGE)" || exit; done
 
 test-outside: stage
+	tests/manual/native "$(STAGE)"
 	tests/outside/examples "$(STAGE)"
 	tests/outside/cargo-install "$(abspath $(TARGET))"
 endif
 
 lint: $(VENV)/ready
+	$(NEED) $(BUILD_TOOLS) $(TOOLS_beam) git
 	$(MAKE) stage PROFILE=debug
 	$(CARGO) fmt --check --all
 	$(CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
@@ -136,13 +162,15 @@ lint: $(VENV)/ready
 	cp Cargo.lock fuzz/
 	$(CARGO) clippy --manifest-path fuzz/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
 	git ls-files -z 'examples/c*' 'bindings/java/*.[ch]' 'include/*.hpp' 'tests/*.[ch]' 'tests/*.[ch]pp' ':!*.txt' | xargs -0 "$(VENV)/bin/clang-format" --dry-run --Werror
-	"$(VENV)/bin/shellcheck" .ci/run fuzz/run packaging/seal-archive tests/c/linking tests/kafka/broker tests/lite/run tests/outside/*
+	"$(VENV)/bin/shellcheck" .ci/run fuzz/run packaging/need packaging/seal-archive tests/c/linking tests/kafka/broker \
+		tests/lite/run tests/manual/block tests/manual/native tests/outside/* tests/released/compare
 	$(MAKE) -C bindings/java lint
 	$(MAKE) -C bindings/go lint PREFIX="$(abspath $(TARGET)/debug/stage)"
 	cd benches && "$(VENV)/bin/ruff" check --no-cache && "$(VENV)/bin/ruff" format --no-cache --check
 	"$(VENV)/bin/mypy" --strict --cache-dir "$(TARGET)/mypy" benches/*.py
 
 $(VENV)/ready: requirements.txt
+	$(NEED) python3
 	python3 -m venv "$(VENV)"
 	"$(VENV)/bin/pip" install --quiet --requirement $<
 	touch $@
@@ -156,6 +184,7 @@ $(BENCH)/data/extremes/index.json: benches/make_extremes.py | $(VENV)/ready
 
 # For example: make bench ARGS='--sections arrow --only trips.null'
 bench: $(BENCH)/data/ready $(BENCH)/data/extremes/index.json
+	$(NEED) $(TOOLS_beam)
 	$(MAKE) install PREFIX="$(STAGE)" LIBDIR="$(STAGE)/lib" DESTDIR=
 	for language in java go; do \
 		$(MAKE) -C bindings/$$language bench-worker PREFIX="$(STAGE)" WORK="$(abspath $(BENCH))" || exit; done

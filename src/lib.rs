@@ -52,7 +52,3 @@ pub use storage::{FileInfo, Storage, StorageFile};
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/rust.md")]
-struct ManualExample;

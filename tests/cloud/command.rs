@@ -7,6 +7,7 @@ use rustls::pki_types::PrivatePkcs8KeyDer;
 
 use crate::backends::Backend;
 use crate::files::numbered;
+use crate::manual;
 use crate::server::{KEY_ID, SECRET, Server, answer};
 
 /// Standard output, or else the messages.
@@ -90,4 +91,20 @@ fn https_needs_a_trusted_certificate() {
     assert_eq!(trusting("own.pem").unwrap(), "3");
     let messages = trusting("other.pem").unwrap_err();
     assert!(messages.contains("certificate") && !messages.contains("attempts"), "{messages}");
+}
+
+#[test]
+fn the_manuals_commands_work() {
+    let file = numbered("null", &[3, 4]).bytes;
+    let server = server().with("trips/day=2026-01-31/a.avro", &file).with("trips.avro", &file);
+    let public = Server::start(|folder| Backend::s3(folder, false), None).with("trips/a.avro", &file);
+    let [commands] = manual::blocks("docs/object-stores.md", "sh");
+    let own = [
+        ("KEY_ID=...", &*format!("KEY_ID={KEY_ID} AWS_ENDPOINT_URL={}", server.url)),
+        ("ACCESS_KEY=...", &format!("ACCESS_KEY={SECRET}")),
+        ("gs://open-data/trips/", &format!("gs://lake/trips/ --google-base-url {}", public.url)),
+        ("http://localhost:8333", &server.url),
+    ];
+    let printed = manual::shell(&manual::replaced(&commands, &own), &server.path(""));
+    assert_eq!((printed.lines().next(), printed.lines().count()), (Some("7"), 1 + 3 + 7));
 }

@@ -1,6 +1,8 @@
 //! Object stores and web servers, against servers on loopback. Every client is given its endpoint and
 //! credentials, so that none looks for a metadata service.
 
+#[path = "../support/manual.rs"]
+mod manual;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -31,6 +31,9 @@ macro_rules! on_each_backend {
     };
 }
 
+#[cfg(feature = "kafka")]
+#[path = "../support/manual.rs"]
+mod manual;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -2,5 +2,6 @@
 
 pub mod broker;
 mod java;
+mod manual;
 mod outages;
 mod security;
