@@ -6,6 +6,8 @@ LIBDIR ?= $(PREFIX)/lib
 PROFILE ?= release
 FEATURES ?= cloud kafka pubsublite
 CARGO ?= cargo
+# Our variables must not reach the makefiles of OpenSSL and librdkafka, which use the same names.
+RUN_CARGO := env -u MAKEFLAGS -u MFLAGS -u PREFIX -u LIBDIR -u DESTDIR $(CARGO)
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 ABI := $(shell sed -n 's/.*define RANGEIO_ABI_VERSION //p' include/rangeio.h)
@@ -58,14 +60,14 @@ all: library command
 # the C functions of dependencies.
 library:
 	$(NEED) $(BUILD_TOOLS)
-	$(CARGO) rustc $(CARGO_FLAGS) --lib --crate-type staticlib \
+	$(RUN_CARGO) rustc $(CARGO_FLAGS) --lib --crate-type staticlib \
 		$(if $(filter debug,$(PROFILE)),-- -C opt-level=2 -C debug-assertions)
 	[ "$(OUT)/$(SHARED)" -nt "$(OUT)/librangeio.a" ] || { packaging/seal-archive "$(OUT)/librangeio.a" "$(SEALED)" && \
 		$(CC) -shared $(LDFLAGS) $(SHARED_FLAGS) $(STATIC_LIBS) -o "$(OUT)/$(SHARED)"; }
 
 command:
 	$(NEED) $(BUILD_TOOLS)
-	$(CARGO) build $(CARGO_FLAGS)
+	$(RUN_CARGO) build $(CARGO_FLAGS)
 
 install: command install-library
 	install -d "$(DESTDIR)$(PREFIX)/bin"
@@ -96,7 +98,7 @@ demo:
 	"$(OUT)/share_work" examples/trips.avro
 
 header:
-	cp "$$($(CARGO) clippy --lib --all-features --message-format json | grep '"build-script-executed".*/build/rangeio-' | \
+	cp "$$($(RUN_CARGO) clippy --lib --all-features --message-format json | grep '"build-script-executed".*/build/rangeio-' | \
 		sed 's/.*"out_dir":"\([^"]*\)".*/\1/')/rangeio.h" include/
 
 test: test-tools test-rust test-kafka test-lite test-c test-cpp test-java test-go test-beam test-outside
@@ -106,20 +108,20 @@ test-tools:
 
 test-rust:
 	$(NEED) $(BUILD_TOOLS)
-	$(CARGO) test --locked --features "$(FEATURES)" -- --skip kafka --skip lite::
+	$(RUN_CARGO) test --locked --features "$(FEATURES)" -- --skip kafka --skip lite::
 
 test-kafka:
 	$(NEED) $(BUILD_TOOLS) $(JAVA_TOOLS)
-	$(CARGO) test --locked --features "$(FEATURES) kafka" --test log kafka
+	$(RUN_CARGO) test --locked --features "$(FEATURES) kafka" --test log kafka
 
 test-lite:
 	$(NEED) $(BUILD_TOOLS) $(JAVA_TOOLS) openssl
-	$(CARGO) test --locked --features "$(FEATURES) pubsublite" --test log lite::
+	$(RUN_CARGO) test --locked --features "$(FEATURES) pubsublite" --test log lite::
 
 # A part of test-rust.
 test-cloud:
 	$(NEED) $(BUILD_TOOLS)
-	$(CARGO) test --locked --features "$(FEATURES)" --test cloud
+	$(RUN_CARGO) test --locked --features "$(FEATURES)" --test cloud
 
 NATIVE_TESTS := test-c test-cpp test-java test-go test-beam test-outside
 ifneq ($(PROFILE),debug)
@@ -153,14 +155,14 @@ endif
 lint: $(VENV)/ready
 	$(NEED) $(BUILD_TOOLS) $(TOOLS_beam) git
 	$(MAKE) stage PROFILE=debug
-	$(CARGO) fmt --check --all
-	$(CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
-	RUSTDOCFLAGS=-Dwarnings $(CARGO) doc --locked --no-deps --all-features
-	$(CARGO) fmt --check --manifest-path benches/native/Cargo.toml
-	$(CARGO) fmt --check --manifest-path fuzz/Cargo.toml
-	$(CARGO) clippy --locked --manifest-path benches/native/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
+	$(RUN_CARGO) fmt --check --all
+	$(RUN_CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
+	RUSTDOCFLAGS=-Dwarnings $(RUN_CARGO) doc --locked --no-deps --all-features
+	$(RUN_CARGO) fmt --check --manifest-path benches/native/Cargo.toml
+	$(RUN_CARGO) fmt --check --manifest-path fuzz/Cargo.toml
+	$(RUN_CARGO) clippy --locked --manifest-path benches/native/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
 	cp Cargo.lock fuzz/
-	$(CARGO) clippy --manifest-path fuzz/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
+	$(RUN_CARGO) clippy --manifest-path fuzz/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
 	git ls-files -z 'examples/c*' 'bindings/java/*.[ch]' 'include/*.hpp' 'tests/*.[ch]' 'tests/*.[ch]pp' ':!*.txt' | xargs -0 "$(VENV)/bin/clang-format" --dry-run --Werror
 	"$(VENV)/bin/shellcheck" .ci/run fuzz/run packaging/need packaging/seal-archive tests/c/linking tests/kafka/broker \
 		tests/lite/run tests/manual/block tests/manual/native tests/outside/* tests/released/compare
@@ -188,7 +190,7 @@ bench: $(BENCH)/data/ready $(BENCH)/data/extremes/index.json
 	$(MAKE) install PREFIX="$(STAGE)" LIBDIR="$(STAGE)/lib" DESTDIR=
 	for language in java go; do \
 		$(MAKE) -C bindings/$$language bench-worker PREFIX="$(STAGE)" WORK="$(abspath $(BENCH))" || exit; done
-	$(CARGO) build --locked --release --manifest-path benches/native/Cargo.toml --target-dir "$(BENCH)"
-	$(CARGO) build --locked --release --package rangeio-log-bench
+	$(RUN_CARGO) build --locked --release --manifest-path benches/native/Cargo.toml --target-dir "$(BENCH)"
+	$(RUN_CARGO) build --locked --release --package rangeio-log-bench
 	cp "$(TARGET)/release/rangeio-log-bench" "$(BENCH)/"
 	"$(VENV)/bin/python" benches/run.py --data "$(BENCH)/data" --programs "$(BENCH)" --prefix "$(STAGE)" $(ARGS)
