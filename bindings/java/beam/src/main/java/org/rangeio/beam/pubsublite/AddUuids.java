@@ -3,6 +3,7 @@ package org.rangeio.beam.pubsublite;
 import com.google.cloud.pubsublite.proto.AttributeValues;
 import com.google.cloud.pubsublite.proto.PubSubMessage;
 import org.apache.beam.sdk.options.PipelineOptions;
+import org.apache.beam.sdk.options.StreamingOptions;
 import org.apache.beam.sdk.transforms.DoFn;
 import org.apache.beam.sdk.transforms.MapElements;
 import org.apache.beam.sdk.transforms.PTransform;
@@ -26,7 +27,11 @@ final class AddUuids extends PTransform<PCollection<PubSubMessage>, PCollection<
                         "DrawIds",
                         MapElements.into(TypeDescriptor.of(PubSubMessage.class)).via(AddUuids::withNewId))
                 .apply("StoreIds", Reshuffle.<PubSubMessage>viaRandomKey().withNumBuckets(SHUFFLE_KEYS));
-        return isFlinkWithCheckpoints(messages.getPipeline().getOptions())
+        PipelineOptions options = messages.getPipeline().getOptions();
+        // A batch job takes no checkpoints, whatever its options say.
+        boolean isStreaming = messages.isBounded() == PCollection.IsBounded.UNBOUNDED
+                || options.as(StreamingOptions.class).isStreaming();
+        return isStreaming && isFlinkWithCheckpoints(options)
                 ? shuffled.apply("AwaitCheckpoint", ParDo.of(new AwaitCheckpointFn()))
                 : shuffled;
     }
