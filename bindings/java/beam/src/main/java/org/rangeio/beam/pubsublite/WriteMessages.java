@@ -9,7 +9,6 @@ import org.apache.beam.sdk.values.PCollection;
 import org.apache.beam.sdk.values.PDone;
 import org.rangeio.Log;
 import org.rangeio.Publisher;
-import org.rangeio.RangeioException;
 
 /** Publishes messages. A bundle finishes only once the log has acknowledged all of it. */
 final class WriteMessages extends PTransform<PCollection<PubSubMessage>, PDone> {
@@ -56,17 +55,11 @@ final class WriteMessages extends PTransform<PCollection<PubSubMessage>, PDone> 
             }
         }
 
+        /** Closing flushes. Flink's last checkpoint can release held messages into a bundle that it never finishes. */
         @Teardown
         public void close() throws IOException {
-            if (publisher == null) {
-                return;
-            }
-            // What is still queued belongs to a bundle that failed, and is not worth waiting for.
-            publisher.cancel();
-            try {
+            if (publisher != null) {
                 publisher.close();
-            } catch (RangeioException.Cancelled expected) {
-                // The publisher is closed all the same.
             }
         }
     }

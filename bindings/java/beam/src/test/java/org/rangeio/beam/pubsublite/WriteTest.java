@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Collectors;
+import org.apache.beam.runners.flink.FlinkPipelineOptions;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.transforms.Create;
 import org.junit.jupiter.api.Test;
@@ -65,6 +66,23 @@ class WriteTest {
 
         assertEquals(messages, stored.stream().map(SequencedMessage::getMessage).collect(Collectors.toList()));
         assertEquals(2, stored.get(2).getCursor().getOffset());
+    }
+
+    @Test
+    void messagesThatFlinkHoldsWhenItsJobEndsAreWritten() throws IOException {
+        TestTopic topic = TestTopic.embedded(folder, 1);
+        Pipeline pipeline = Runners.flink(folder, 1);
+        FlinkPipelineOptions flink = pipeline.getOptions().as(FlinkPipelineOptions.class);
+        flink.setAttachedMode(true);
+        flink.setShutdownSourcesAfterIdleMs(0L);
+        flink.setEnableStableInputDrain(true);
+        // So the only checkpoint is the one at the end.
+        flink.setCheckpointingInterval(1_000_000_000L);
+        pipeline.apply(Create.of(TestTopic.proto("coffee"), TestTopic.proto("tea")))
+                .apply(PubsubLiteIO.addUuids())
+                .apply(PubsubLiteIO.write(topic.writing()));
+        pipeline.run().waitUntilFinish();
+        assertEquals(List.of("coffee", "tea"), topic.contents());
     }
 
     @Test
