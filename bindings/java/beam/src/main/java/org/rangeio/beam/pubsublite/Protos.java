@@ -9,7 +9,7 @@ import com.google.protobuf.Timestamp;
 import java.time.Instant;
 import java.util.Map;
 import org.rangeio.Message;
-import org.rangeio.ReceivedMessage;
+import org.rangeio.Received;
 
 /** Converts between Google's protos and the log's messages. */
 final class Protos {
@@ -31,7 +31,7 @@ final class Protos {
                 : message;
     }
 
-    static SequencedMessage toProto(ReceivedMessage received) {
+    static SequencedMessage toProto(Received received) {
         PubSubMessage message = toProto(received.message());
         return SequencedMessage.newBuilder()
                 .setMessage(message)

@@ -47,7 +47,7 @@ final class SubscriptionClient {
         options.remove(SubscriberOptions.REFRESH);
         options.put("follow", "true");
         options.put("partitions", partitions.stream().map(String::valueOf).collect(Collectors.joining(",")));
-        subscriber = log().createSubscriber(source.subscription(), options);
+        subscriber = log().subscriber(source.subscription(), options);
         try {
             for (Map.Entry<Integer, Long> offset : offsets.entrySet()) {
                 subscriber.seek(offset.getKey(), SeekTarget.offset(offset.getValue()));

@@ -14,7 +14,7 @@ import org.apache.beam.sdk.io.UnboundedSource;
 import org.joda.time.Instant;
 import org.rangeio.Cursor;
 import org.rangeio.PartitionStatus;
-import org.rangeio.ReceivedMessage;
+import org.rangeio.Received;
 import org.rangeio.Subscriber;
 
 /** Hands a subscriber's batches to the runner. Its offsets and watermark cover only what the runner has been given. */
@@ -26,7 +26,7 @@ final class SubscriptionReader extends UnboundedSource.UnboundedReader<Sequenced
     private final SubscriptionClient client;
     private final Map<Integer, Long> offsets = new TreeMap<>();
     private final Map<Integer, Long> heads = new TreeMap<>();
-    private final Queue<ReceivedMessage> batch = new ArrayDeque<>();
+    private final Queue<Received> batch = new ArrayDeque<>();
     private Subscriber subscriber;
     private long lookedAt;
     private long messagesRead;
@@ -63,7 +63,7 @@ final class SubscriptionReader extends UnboundedSource.UnboundedReader<Sequenced
         if (batch.isEmpty()) {
             fetch();
         }
-        ReceivedMessage received = batch.peek();
+        Received received = batch.peek();
         if (received == null) {
             return false;
         }
@@ -87,7 +87,7 @@ final class SubscriptionReader extends UnboundedSource.UnboundedReader<Sequenced
         subscriber.watermark().ifPresent(time -> watermark = notBeforeWatermark(time));
         estimateBacklog();
         // A runner's thread may serve other readers too, so it must not wait here.
-        subscriber.next(Duration.ZERO).ifPresent(batch::addAll);
+        batch.addAll(subscriber.next(Duration.ZERO).orElseThrow(() -> new IOException("a subscriber that follows the log has ended")));
     }
 
     private void lookAtPartitions() throws IOException {

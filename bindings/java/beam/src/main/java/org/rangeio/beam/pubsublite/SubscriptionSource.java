@@ -21,8 +21,8 @@ final class SubscriptionSource extends UnboundedSource<SequencedMessage, Checkpo
     private static final long serialVersionUID = 1;
 
     final SubscriberOptions options;
-    private final int first;
-    private final int step;
+    final int first;
+    final int step;
 
     SubscriptionSource(SubscriberOptions options, int first, int step) {
         this.options = options;
@@ -75,5 +75,9 @@ final class SubscriptionSource extends UnboundedSource<SequencedMessage, Checkpo
         // The log's options may hold passwords.
         builder.add(DisplayData.item("subscription", subscription()))
                 .add(DisplayData.item("log", options.log.address()));
+    }
+
+    private Object writeReplace() {
+        return new StoredSource(this);
     }
 }

@@ -42,7 +42,7 @@ final class WriteMessages extends PTransform<PCollection<PubSubMessage>, PDone> 
         public void publish(@Element PubSubMessage message) throws IOException {
             if (publisher == null) {
                 try (Log log = options.log.open()) {
-                    publisher = log.createPublisher(options.topicPath().toString(), options.log.using());
+                    publisher = log.publisher(options.topicPath().toString(), options.log.using());
                 }
             }
             publisher.publish(Protos.toMessage(message));

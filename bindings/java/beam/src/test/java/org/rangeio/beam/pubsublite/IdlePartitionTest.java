@@ -16,7 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.rangeio.Message;
-import org.rangeio.ReceivedMessage;
+import org.rangeio.Received;
 
 class IdlePartitionTest {
     private static final AtomicLong COUNTED = new AtomicLong();
@@ -35,7 +35,7 @@ class IdlePartitionTest {
         assertEquals(
                 1,
                 topic.messages().stream()
-                        .map(ReceivedMessage::partition)
+                        .map(Received::partition)
                         .distinct()
                         .count());
 

@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.rangeio.Log;
 
-/** Runs the code in docs/beam-pubsublite.md. */
+/** Runs the code in docs/beam-pubsublite.md. The core's PagesTest checks that all of it is here. */
 class ManualTest {
     @Test
     void theExampleGivesItsResult(@TempDir Path folder) throws Exception {
@@ -54,16 +54,5 @@ class ManualTest {
             TestTopic.await("both are written", () -> topic.contents().size() == 2);
             assertEquals(List.of("coffee", "tea"), tally.finish(topic));
         });
-    }
-
-    @Test
-    void theManualShowsThatCode() throws IOException {
-        String code = Files.readString(Path.of("src/test/java/org/rangeio/beam/pubsublite/ManualTest.java"));
-        Matcher example = Pattern.compile("```java(.*?)```", Pattern.DOTALL)
-                .matcher(Files.readString(Path.of("../../../docs/beam-pubsublite.md")));
-        assertTrue(example.find());
-        do {
-            assertTrue(code.replaceAll("\\s", "").contains(example.group(1).replaceAll("\\s", "")), example.group(1));
-        } while (example.find());
     }
 }

@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -22,7 +23,7 @@ import org.rangeio.Log;
 import org.rangeio.Message;
 import org.rangeio.PartitionStatus;
 import org.rangeio.Publisher;
-import org.rangeio.ReceivedMessage;
+import org.rangeio.Received;
 import org.rangeio.Subscriber;
 
 /** A topic with a subscription of the same name, and ways to reach them from outside a pipeline. */
@@ -69,17 +70,17 @@ final class TestTopic implements Serializable {
 
     void publish(Message... messages) throws IOException {
         try (Log log = Log.open(address);
-                Publisher publisher = log.createPublisher(name, Map.of("add_uuids", "true"))) {
+                Publisher publisher = log.publisher(name, Map.of("add_uuids", "true"))) {
             publisher.publishAll(List.of(messages));
         }
     }
 
-    List<ReceivedMessage> messages() throws IOException {
-        List<ReceivedMessage> all = new ArrayList<>();
+    List<Received> messages() throws IOException {
+        List<Received> all = new ArrayList<>();
         try (Log log = Log.open(address);
-                Subscriber subscriber = log.createSubscriber("onlooker", Map.of("topic", name))) {
-            for (List<ReceivedMessage> batch = subscriber.next(); !batch.isEmpty(); batch = subscriber.next()) {
-                all.addAll(batch);
+                Subscriber subscriber = log.subscriber("onlooker", Map.of("topic", name))) {
+            for (Optional<List<Received>> batch; (batch = subscriber.next()).isPresent(); ) {
+                all.addAll(batch.get());
             }
         }
         return all;
