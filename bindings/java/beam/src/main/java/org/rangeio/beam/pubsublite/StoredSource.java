@@ -45,7 +45,8 @@ final class StoredSource implements Externalizable {
     public void readExternal(ObjectInput in) throws IOException, ClassNotFoundException {
         int version = in.readUnsignedByte();
         if (version != VERSION) {
-            throw new InvalidObjectException("the source has version " + version + ", and only " + VERSION + " is known");
+            throw new InvalidObjectException(
+                    "the source has version " + version + ", and only " + VERSION + " is known");
         }
         int first = in.readInt();
         int step = in.readInt();

@@ -87,7 +87,9 @@ final class SubscriptionReader extends UnboundedSource.UnboundedReader<Sequenced
         subscriber.watermark().ifPresent(time -> watermark = notBeforeWatermark(time));
         estimateBacklog();
         // A runner's thread may serve other readers too, so it must not wait here.
-        batch.addAll(subscriber.next(Duration.ZERO).orElseThrow(() -> new IOException("a subscriber that follows the log has ended")));
+        batch.addAll(subscriber
+                .next(Duration.ZERO)
+                .orElseThrow(() -> new IOException("a subscriber that follows the log has ended")));
     }
 
     private void lookAtPartitions() throws IOException {

@@ -33,11 +33,7 @@ class IdlePartitionTest {
         Message message = Message.of("coffee").withKey("one key");
         topic.publish(message, message, message);
         assertEquals(
-                1,
-                topic.messages().stream()
-                        .map(Received::partition)
-                        .distinct()
-                        .count());
+                1, topic.messages().stream().map(Received::partition).distinct().count());
 
         Pipeline pipeline = isFlink ? Runners.flink(folder, 3) : Runners.direct();
         pipeline.apply(PubsubLiteIO.read(topic.reading()))

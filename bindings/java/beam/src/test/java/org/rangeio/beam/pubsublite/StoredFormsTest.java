@@ -20,9 +20,10 @@ import org.rangeio.Cursor;
 
 /** What the first release left in snapshots. It must keep opening, and a later version must be refused. */
 class StoredFormsTest {
-    private static final String SOURCE = "rO0ABXNyAChvcmcucmFuZ2Vpby5iZWFtLnB1YnN1YmxpdGUuU3RvcmVkU291cmNlAAAAAAAAAAEMAAB4cHcNAQAAAA"
- + "IAAAADAAAAAXQAOHByb2plY3RzL3Nob3AvbG9jYXRpb25zL3VzLWVhc3QxLWIvc3Vic2NyaXB0aW9ucy9iaWxsaW5n"
- + "dAAJb3JkZXJzLmRidAAFdG9waWN0AAZvcmRlcnN4";
+    private static final String SOURCE =
+            "rO0ABXNyAChvcmcucmFuZ2Vpby5iZWFtLnB1YnN1YmxpdGUuU3RvcmVkU291cmNlAAAAAAAAAAEMAAB4cHcNAQAAAA"
+                    + "IAAAADAAAAAXQAOHByb2plY3RzL3Nob3AvbG9jYXRpb25zL3VzLWVhc3QxLWIvc3Vic2NyaXB0aW9ucy9iaWxsaW5n"
+                    + "dAAJb3JkZXJzLmRidAAFdG9waWN0AAZvcmRlcnN4";
     private static final int SOURCE_VERSION_AT = 63;
 
     private static SubscriptionSource open(byte[] stored) throws IOException, ClassNotFoundException {
@@ -56,6 +57,8 @@ class StoredFormsTest {
 
     @Test
     void theCoderKeepsTheNameThatFlinkStores() {
-        assertEquals("org.rangeio.beam.pubsublite.Checkpoint$CheckpointCoder", Checkpoint.CODER.getClass().getName());
+        assertEquals(
+                "org.rangeio.beam.pubsublite.Checkpoint$CheckpointCoder",
+                Checkpoint.CODER.getClass().getName());
     }
 }
