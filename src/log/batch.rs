@@ -18,7 +18,7 @@ pub struct MessageBatch {
 }
 
 impl Deref for MessageBatch {
-    type SeekTarget = [Received];
+    type Target = [Received];
 
     fn deref(&self) -> &[Received] {
         &self.messages

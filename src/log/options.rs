@@ -219,7 +219,7 @@ impl Options {
     /// The values, if all that were set are under the headings that `user` heeds.
     pub(super) fn values_for(&self, user: &str, headings: &[&str]) -> Result<&Values> {
         for key in &self.given {
-            let heading = ALL.iter().find(|option| option.key == key).map_or(CONNECTING, |option| option.topic);
+            let heading = ALL.iter().find(|option| option.key == key).map_or(CONNECTING, |option| option.heading);
             if !headings.contains(&heading) {
                 let purpose = if heading == LITE { heading.to_owned() } else { heading.to_lowercase() };
                 return Err(Error::argument(format!("option {key} is for {purpose}, and {user} does not take it")));
@@ -235,7 +235,7 @@ impl Options {
     }
 
     pub(super) fn has_any_under(&self, heading: &str) -> bool {
-        ALL.iter().any(|option| option.topic == heading && self.given.contains(option.key))
+        ALL.iter().any(|option| option.heading == heading && self.given.contains(option.key))
     }
 
     pub(super) fn kafka(&self) -> &KafkaSettings {
