@@ -164,8 +164,9 @@ lint: $(VENV)/ready
 	cp Cargo.lock fuzz/
 	$(RUN_CARGO) clippy --manifest-path fuzz/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
 	git ls-files -z 'examples/c*' 'bindings/java/*.[ch]' 'include/*.hpp' 'tests/*.[ch]' 'tests/*.[ch]pp' ':!*.txt' | xargs -0 "$(VENV)/bin/clang-format" --dry-run --Werror
-	"$(VENV)/bin/shellcheck" .ci/run fuzz/run packaging/need packaging/seal-archive tests/c/linking tests/kafka/broker \
-		tests/lite/run tests/manual/block tests/manual/native tests/outside/* tests/released/compare
+	"$(VENV)/bin/shellcheck" .ci/run bindings/java/list-public fuzz/run packaging/need packaging/seal-archive \
+		tests/c/linking tests/kafka/broker tests/lite/run tests/manual/block tests/manual/native tests/outside/* \
+		tests/released/compare
 	$(MAKE) -C bindings/java lint
 	$(MAKE) -C bindings/go lint PREFIX="$(abspath $(TARGET)/debug/stage)"
 	cd benches && "$(VENV)/bin/ruff" check --no-cache && "$(VENV)/bin/ruff" format --no-cache --check

@@ -89,7 +89,7 @@ class Source {
 
   // One file's bytes. With an `owner` that keeps them alive, they are not copied.
   static Source from_bytes(std::string_view bytes, const Options &options = {},
-                            std::shared_ptr<const void> owner = nullptr) {
+                           std::shared_ptr<const void> owner = nullptr) {
     using Shared = std::shared_ptr<const void>;
     const rangeio_options *chosen = options.get();
     Shared *context = owner ? new Shared(std::move(owner)) : nullptr;

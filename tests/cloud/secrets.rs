@@ -20,7 +20,7 @@ fn credentials_are_neither_shown_nor_stored() {
     let mut pairs = vec![("google_service_account_key", &*key), ("signed_urls", &signed), ("aws_region", "eu-north-1")];
     let words = ["secret", "token", "account_key", "key_id", "authorization", "credentials"];
     let secret = Options::all().iter().filter(|option| words.iter().any(|word| option.key.contains(word)));
-    pairs.extend(secret.filter(|option| option.value != "JSON").map(|option| (option.key, SECRET)));
+    pairs.extend(secret.filter(|option| option.form != "JSON").map(|option| (option.key, SECRET)));
     let source = Source::new("local.avro", &options(&pairs)).unwrap();
     for text in [format!("{:?}", options(&pairs)), source.descriptor().unwrap()] {
         assert_discreet(&text);

@@ -36,7 +36,8 @@ void sources(const Source &source, std::shared_ptr<Storage> storage, Header head
   GIVES(Source, Source::from_files({FileInfo{text, number, text}}, Options(), storage));
   GIVES(Source, Source::from_descriptor(text, storage));
   GIVES(Source, Source::from_bytes(text, Options(), storage));
-  GIVES(Source, Source::from_locations({text}), Source::from_files({file}), Source::from_descriptor(text), Source::from_bytes(text));
+  GIVES(Source, Source::from_locations({text}), Source::from_files({file}), Source::from_descriptor(text),
+        Source::from_bytes(text));
   GIVES(const rangeio_source *, source.get());
   GIVES(void, source.validate());
   GIVES(uint64_t, source.estimated_size());
@@ -157,7 +158,8 @@ void errors(const Error &error, Damage damage) {
   GIVES(Error, damage.cause);
 }
 
-void the_log(const Log &log, Publisher &publisher, const Subscriber &subscriber, Reader &reader, vector<Cursor> cursors) {
+void the_log(const Log &log, Publisher &publisher, const Subscriber &subscriber, Reader &reader,
+             vector<Cursor> cursors) {
   GIVES(Log, Log(text), Log(text, LogOptions()));
   GIVES(const rangeio_log *, log.get());
   GIVES(void, log.create_topic(text, 1));

@@ -93,7 +93,7 @@ public final class AvroReader<T> implements Closeable {
     }
 
     /** Where the {@link #current} record is stored. */
-    public Position position() {
+    public RecordPosition position() {
         requireCurrent();
         return block.position();
     }

@@ -84,8 +84,8 @@ final class Block {
     }
 
     /** That of the record that was built last. */
-    Position position() {
-        return new Position(path(), offset(), facts[FIRST_INDEX] + facts[COUNT] - left - 1);
+    RecordPosition position() {
+        return new RecordPosition(path(), offset(), facts[FIRST_INDEX] + facts[COUNT] - left - 1);
     }
 
     private String path() {

@@ -290,7 +290,7 @@ class RecordsTest {
                 for (int i = 0; i < 18; i++) {
                     reader.advance();
                 }
-                assertEquals(new Position(file.toString(), offset, 7), reader.position());
+                assertEquals(new RecordPosition(file.toString(), offset, 7), reader.position());
             }
         }
         assertEquals(

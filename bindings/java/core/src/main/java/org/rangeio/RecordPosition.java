@@ -3,12 +3,12 @@ package org.rangeio;
 import java.util.Objects;
 
 /** Where a record is stored. It is the same however the file is split. */
-public final class Position {
+public final class RecordPosition {
     private final String path;
     private final long blockOffset;
     private final long index;
 
-    Position(String path, long blockOffset, long index) {
+    RecordPosition(String path, long blockOffset, long index) {
         this.path = path;
         this.blockOffset = blockOffset;
         this.index = index;
@@ -31,10 +31,10 @@ public final class Position {
 
     @Override
     public boolean equals(Object other) {
-        if (!(other instanceof Position)) {
+        if (!(other instanceof RecordPosition)) {
             return false;
         }
-        Position that = (Position) other;
+        RecordPosition that = (RecordPosition) other;
         return Objects.equals(path, that.path) && blockOffset == that.blockOffset && index == that.index;
     }
 
