@@ -912,12 +912,12 @@ rangeio_status rangeio_source_with_store_options(const rangeio_source *source,
 // With a NULL `release` the bytes are copied. Otherwise they must stay unchanged until `release(context)`,
 // which is called exactly once, on any thread, even if this call fails.
 rangeio_status rangeio_source_from_bytes(const void *data,
-                                          size_t size,
-                                          void (*release)(void *context),
-                                          void *context,
-                                          const rangeio_options *options,
-                                          rangeio_source **source,
-                                          rangeio_error **error);
+                                         size_t size,
+                                         void (*release)(void *context),
+                                         void *context,
+                                         const rangeio_options *options,
+                                         rangeio_source **source,
+                                         rangeio_error **error);
 
 // Says why the callback fails, and whether a retry may help. The text is copied.
 void rangeio_reply_error(rangeio_reply *reply, const char *message, bool is_retryable);
