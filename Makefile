@@ -157,6 +157,7 @@ lint: $(VENV)/ready
 	$(MAKE) stage PROFILE=debug
 	$(RUN_CARGO) fmt --check --all
 	$(RUN_CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
+	$(RUN_CARGO) clippy --locked --no-default-features -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings $(RUN_CARGO) doc --locked --no-deps --all-features
 	$(RUN_CARGO) fmt --check --manifest-path benches/native/Cargo.toml
 	$(RUN_CARGO) fmt --check --manifest-path fuzz/Cargo.toml

@@ -1,5 +1,6 @@
 //! What stands in for object stores in a build without them: a refusal, and types that have no values.
 
+use std::convert::Infallible;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -11,7 +12,8 @@ use crate::options::Access;
 
 pub(crate) struct Stores;
 pub(crate) enum Object {}
-pub(crate) enum Download {}
+/// The field hides that there are none, or the compiler would warn of the code that takes one.
+pub(crate) struct Download(Infallible);
 
 fn unsupported() -> Error {
     Error::new(ErrorKind::Unsupported, "unsupported address: this build of rangeio lacks the feature `cloud`")
@@ -43,10 +45,10 @@ impl Object {
 
 impl Download {
     pub(crate) fn range(&self) -> Range<u64> {
-        match *self {}
+        match self.0 {}
     }
 
     pub(crate) fn read_at(&self, _: &mut [u8], _: u64, _: &AtomicBool) -> Result<usize> {
-        match *self {}
+        match self.0 {}
     }
 }
