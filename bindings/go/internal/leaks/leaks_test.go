@@ -77,10 +77,16 @@ func TestCyclesLeaveMemoryAndDescriptorsFlat(t *testing.T) {
 		}
 		return measure()
 	}
-	before, after := run(10_000), run(100_000)
-	t.Logf("before %+v, after %+v", before, after)
-	fx.Equal(t, after.descriptors, before.descriptors)
-	if after.peakBytes-before.peakBytes > 6<<20 || after.heapBytes-before.heapBytes > 1<<20 {
-		t.Errorf("memory grew from %+v to %+v", before, after)
+	// The allocators take a varying time to settle, but a leak grows in every round.
+	before := run(10_000)
+	for range 8 {
+		after := run(40_000)
+		t.Logf("before %+v, after %+v", before, after)
+		fx.Equal(t, after.descriptors, before.descriptors)
+		if after.peakBytes-before.peakBytes < 2<<20 && after.heapBytes-before.heapBytes < 400<<10 {
+			return
+		}
+		before = after
 	}
+	t.Error("memory kept growing")
 }
