@@ -192,6 +192,11 @@ fn explain(error: &rusqlite::Error) -> Error {
 }
 
 impl Connection {
+    /// Syncs the journal and copies it into the file, as far as that holds up no reader or writer.
+    pub(super) fn checkpoint(&self) -> Result<()> {
+        self.database.retry(&NEVER, || Ok(self.sqlite.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?))
+    }
+
     /// Runs `query` on one snapshot of the file.
     pub(super) fn read<T>(
         &mut self,

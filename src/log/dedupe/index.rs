@@ -2,7 +2,7 @@
 //!
 //! A bucket names its newest entry, and each entry the one before it in the bucket. Forgetting the oldest
 //! entries only moves a boundary: links that point behind it end their chains. An entry takes 32 bytes, and a
-//! bucket 4.
+//! bucket 5.
 
 use std::collections::VecDeque;
 use std::hint::black_box;
@@ -19,6 +19,19 @@ struct Entry {
     earlier: u32,
 }
 
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
+struct Bucket {
+    newest: u32,
+    /// The marks of all that joined the chain since it was last empty. They spare most new ids a walk along it.
+    marks: u8,
+}
+
+/// One or two bits, chosen by a byte that has no part in choosing the bucket.
+fn mark(digest: &Digest) -> u8 {
+    1 << (digest[4] & 7) | 1 << (digest[4] >> 5)
+}
+
 /// Entries are numbered as they come, modulo 2^32. A stale link that happens to name a live entry only leads into
 /// another bucket's chain, where no digest matches.
 pub(super) struct Index {
@@ -27,7 +40,7 @@ pub(super) struct Index {
     skipped: usize,
     oldest: u32,
     len: usize,
-    buckets: Vec<u32>,
+    buckets: Vec<Bucket>,
 }
 
 impl Default for Index {
@@ -38,7 +51,9 @@ impl Default for Index {
 
 impl Index {
     fn numbered_from(oldest: u32) -> Self {
-        Self { pages: VecDeque::new(), skipped: 0, oldest, len: 0, buckets: vec![0; FEWEST_BUCKETS] }
+        let mut index = Self { pages: VecDeque::new(), skipped: 0, oldest, len: 0, buckets: Vec::new() };
+        index.relink(FEWEST_BUCKETS);
+        index
     }
 
     pub(super) fn len(&self) -> usize {
@@ -49,17 +64,31 @@ impl Index {
         u32::from_le_bytes([digest[0], digest[1], digest[2], digest[3]]) as usize & (self.buckets.len() - 1)
     }
 
+    /// A link to the chain that may hold `digest`.
+    fn chain(&self, digest: &Digest) -> u32 {
+        let Bucket { newest, marks } = self.buckets[self.bucket(digest)];
+        if marks & mark(digest) == mark(digest) { newest } else { self.nowhere() }
+    }
+
+    fn nowhere(&self) -> u32 {
+        self.oldest.wrapping_sub(1)
+    }
+
+    fn rank(&self, link: u32) -> usize {
+        link.wrapping_sub(self.oldest) as usize
+    }
+
     /// The entry that `link` names and its rank, if it is among the `before` oldest.
     fn follow(&self, link: u32, before: usize) -> Option<(usize, &Entry)> {
-        let rank = link.wrapping_sub(self.oldest) as usize;
+        let rank = self.rank(link);
         (rank < before).then(|| (rank, &self.pages[(self.skipped + rank) / PAGE][(self.skipped + rank) % PAGE]))
     }
 
     /// Pulls what lookups will need into the cache. Here the misses overlap; in the lookups they would queue.
     pub(super) fn warm<'a>(&self, digests: impl Iterator<Item = &'a Digest>) {
-        let mut links: Vec<u32> = digests.map(|digest| self.buckets[self.bucket(digest)]).collect();
+        let mut links: Vec<u32> = digests.map(|digest| self.chain(digest)).collect();
         for _ in 0..3 {
-            links.retain(|&link| (link.wrapping_sub(self.oldest) as usize) < self.len);
+            links.retain(|&link| self.rank(link) < self.len);
             for link in &mut links {
                 *link = self.follow(*link, self.len).map_or(0, |(_, entry)| entry.earlier);
             }
@@ -68,7 +97,7 @@ impl Index {
     }
 
     pub(super) fn find<'a>(&'a self, digest: &'a Digest) -> impl Iterator<Item = &'a Sighting> {
-        let newest = self.follow(self.buckets[self.bucket(digest)], self.len);
+        let newest = self.follow(self.chain(digest), self.len);
         let chain = std::iter::successors(newest, |(rank, entry)| self.follow(entry.earlier, *rank));
         chain.map(|(_, entry)| &entry.sighting).filter(move |sighting| sighting.digest == *digest)
     }
@@ -77,8 +106,7 @@ impl Index {
         if self.len == self.buckets.len() {
             self.relink(self.len * 2);
         }
-        let bucket = self.bucket(&sighting.digest);
-        let earlier = std::mem::replace(&mut self.buckets[bucket], self.oldest.wrapping_add(self.len as u32));
+        let earlier = self.link(&sighting.digest, self.len);
         let page = (self.skipped + self.len) / PAGE;
         if page == self.pages.len() {
             self.pages.push_back(Vec::with_capacity(PAGE));
@@ -96,14 +124,22 @@ impl Index {
         }
     }
 
+    /// Puts the entry of this rank at the head of its chain, and returns the link to the rest.
+    fn link(&mut self, digest: &Digest, rank: usize) -> u32 {
+        let bucket = self.bucket(digest);
+        let Bucket { newest: earlier, marks } = self.buckets[bucket];
+        let marks = mark(digest) | if self.rank(earlier) < rank { marks } else { 0 };
+        self.buckets[bucket] = Bucket { newest: self.oldest.wrapping_add(rank as u32), marks };
+        earlier
+    }
+
     fn relink(&mut self, buckets: usize) {
         self.buckets = Vec::new();
-        self.buckets.resize(buckets, self.oldest.wrapping_sub(1));
+        self.buckets.resize(buckets, Bucket { newest: self.nowhere(), marks: 0 });
         for rank in 0..self.len {
             let (page, slot) = ((self.skipped + rank) / PAGE, (self.skipped + rank) % PAGE);
-            let bucket = self.bucket(&self.pages[page][slot].sighting.digest);
-            let number = self.oldest.wrapping_add(rank as u32);
-            self.pages[page][slot].earlier = std::mem::replace(&mut self.buckets[bucket], number);
+            let digest = self.pages[page][slot].sighting.digest;
+            self.pages[page][slot].earlier = self.link(&digest, rank);
         }
     }
 }

@@ -4,6 +4,7 @@
 mod index;
 mod sighting;
 mod store;
+mod writeback;
 
 use std::sync::atomic::AtomicBool;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -12,6 +13,7 @@ use siphasher::sip128::SipHasher13;
 
 use self::sighting::Sighting;
 use self::store::Store;
+use self::writeback::Writeback;
 use super::backend::{Event, NEVER};
 use super::cursor::Cursor;
 use super::database::{Connection, Database, Durability, Step};
@@ -19,7 +21,11 @@ use super::message::{Message, Received};
 use super::options::{IdSource, OnMissingId, TimeDomain, Values};
 use crate::error::{Error, ErrorKind, Result};
 
+/// So few that the processor still knows their memory pages when their turn comes.
+const WARMED_AT_ONCE: usize = 128;
+
 pub(super) struct Deduplicator {
+    writeback: Writeback,
     file: Connection,
     store: Store,
     /// Keyed at random, so that no publisher can make two ids collide.
@@ -52,7 +58,8 @@ impl Deduplicator {
         })?;
         // The bulk is loaded without holding up writers.
         file.read(&NEVER, |file| store.catch_up(file))?;
-        Ok(Self { file, store, hasher: SipHasher13::new_with_key(&key), options: options.clone(), is_synced: false })
+        let (writeback, hasher) = (Writeback::start(state)?, SipHasher13::new_with_key(&key));
+        Ok(Self { writeback, file, store, hasher, options: options.clone(), is_synced: false })
     }
 
     fn id<'a>(&self, message: &'a Message) -> Option<&'a [u8]> {
@@ -90,12 +97,12 @@ impl Deduplicator {
     /// Whether each message among `events` passes. New ids are in the file before it returns.
     pub(super) fn judge(&mut self, events: &[Event], cancelled: &AtomicBool) -> Result<Vec<bool>> {
         let now = SystemTime::now();
-        let sightings: Vec<Option<Sighting>> = events
-            .iter()
-            .filter_map(
-                |event| if let Event::Message(received) = event { Some(self.sight(received, now)) } else { None },
-            )
-            .collect();
+        let mut sightings = Vec::with_capacity(events.len());
+        for event in events {
+            if let Event::Message(received) = event {
+                sightings.push(self.sight(received, now));
+            }
+        }
         let (store, window) = (&mut self.store, window_millis(&self.options));
         let mut is_ahead_of_file = false;
         let verdicts = self.file.write(Durability::Written, cancelled, |file| {
@@ -103,10 +110,13 @@ impl Deduplicator {
                 store.unload();
             }
             store.catch_up(file)?;
-            store.index.warm(sightings.iter().flatten().map(|sighting| &sighting.digest));
             is_ahead_of_file = true;
             let (mut verdicts, mut added) = (Vec::with_capacity(sightings.len()), Vec::with_capacity(sightings.len()));
-            for sighting in &sightings {
+            for (rank, sighting) in sightings.iter().enumerate() {
+                if rank % WARMED_AT_ONCE == 0 {
+                    let coming = sightings[rank..].iter().take(WARMED_AT_ONCE);
+                    store.index.warm(coming.flatten().map(|sighting| &sighting.digest));
+                }
                 let verdict = sighting.map_or(Verdict::Original, |sighting| Verdict::on(&sighting, store, window));
                 if let (Verdict::New, Some(sighting)) = (verdict, sighting) {
                     store.check_room(1)?;
@@ -121,6 +131,7 @@ impl Deduplicator {
             store.unload();
         }
         self.is_synced = false;
+        self.writeback.note_written(sightings.len());
         verdicts
     }
 
