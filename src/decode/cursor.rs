@@ -225,16 +225,3 @@ pub(super) unsafe fn symbol<P: Processor>(at: &mut *const u8, table: &[u32], pre
     let key = usize::try_from(index).ok().and_then(|index| table.get(index)).unwrap_or(&NO_SYMBOL) * present as u32;
     if key == NO_SYMBOL { Err(Stop) } else { Ok(key) }
 }
-
-/// `length` bytes can be read, and at least `OVERREAD`.
-#[inline(always)]
-pub(super) unsafe fn is_utf8<P: Processor>(start: *const u8, length: usize) -> bool {
-    #[inline(never)]
-    fn validate(bytes: &[u8]) -> bool {
-        simdutf8::basic::from_utf8(bytes).is_ok()
-    }
-    // SAFETY: the caller's promise is the same.
-    unsafe {
-        (length <= OVERREAD && P::is_short_ascii(start, length)) || validate(std::slice::from_raw_parts(start, length))
-    }
-}

@@ -7,8 +7,9 @@
 //!   overlap. So a block's output is at most its input and its constants, and it has `OVERREAD` more.
 
 use super::program::{Op, Piece, Program};
+use super::text::is_utf8;
 use crate::decode::cursor::{
-    LANES, Portable, Processor, Stop, boolean, int, is_utf8, presence, take, unlikely, with_length, zigzag,
+    LANES, Portable, Processor, Stop, boolean, int, presence, take, unlikely, with_length, zigzag,
 };
 
 /// How much of a piece is copied by one fixed move.

@@ -6,6 +6,7 @@ mod kernel;
 mod program;
 #[cfg(test)]
 mod tests;
+mod text;
 
 use self::kernel::{End, Kernel, Lane};
 pub(super) use self::program::Program;
