@@ -52,6 +52,7 @@ mod tests {
                     // Near the end it is cut, and its rest lies just outside the string.
                     let mut bytes = vec![b'a'; length + OVERREAD];
                     bytes[at..][..odd.len()].copy_from_slice(odd);
+                    // SAFETY: `bytes` reaches `OVERREAD` past the string.
                     let verdict = unsafe { is_utf8::<P>(bytes.as_ptr(), length) };
                     assert_eq!(verdict, str::from_utf8(&bytes[..length]).is_ok(), "{odd:x?} at {at} of {length}");
                 }
