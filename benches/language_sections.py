@@ -3,7 +3,7 @@
 import os
 import subprocess
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from report import table
@@ -31,7 +31,8 @@ def java(setting: Setting) -> str:
 
 
 def beam(setting: Setting) -> str:
-    return records(setting, "java", ["beam"], JVM_WARM_UP, reader="rangeio-beam")
+    close = replace(setting, rounds=setting.close_rounds)
+    return records(close, "java", ["beam"], 3 * JVM_WARM_UP, reader="rangeio-beam")
 
 
 def go(setting: Setting) -> str:
