@@ -88,7 +88,7 @@ impl Reader {
     ///
     /// With [`Reader::end_at`], this lets a caller's own tracker decide which blocks are read.
     pub fn next_offset(&mut self) -> Result<Option<u64>> {
-        self.control().source().only_file("the next offset")?;
+        self.claimer.control.ledger().source.only_file("the next offset")?;
         let unfinished = if let Mode::Records(records) = &self.mode { records.unfinished_block() } else { None };
         self.claimer.guarded(|claimer, state| match state {
             // Looking further would replace the bytes that the block's other records are read from.
@@ -106,7 +106,7 @@ impl Reader {
 
     /// Ends the range at `offset`, which must be past every block read. Read on to the end, which checks the seam.
     pub fn end_at(&mut self, offset: u64) -> Result<()> {
-        self.control().source().only_file("an end offset")?;
+        self.claimer.control.ledger().source.only_file("an end offset")?;
         let mut ledger = self.claimer.control.ledger();
         if matches!(self.claimer.state, State::Done) && offset != ledger.tracker.range().end {
             return Err(Error::argument("the reader has finished, so its end cannot move"));
