@@ -6,7 +6,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import org.apache.avro.io.Decoder;
 import org.apache.avro.util.Utf8;
 
@@ -93,6 +92,14 @@ final class BlockDecoder extends Decoder {
         return start;
     }
 
+    /** Faster than {@code Arrays.copyOfRange}, which allows for a range that runs past the end. */
+    private byte[] copy(int length) {
+        int start = take(length);
+        byte[] copy = new byte[length];
+        System.arraycopy(bytes, start, copy, 0, length);
+        return copy;
+    }
+
     @Override
     public float readFloat() {
         float value = Float.intBitsToFloat((int) INT.get(bytes, position));
@@ -110,11 +117,10 @@ final class BlockDecoder extends Decoder {
     @Override
     public Utf8 readString(Utf8 old) {
         int length = readSmall();
-        int start = take(length);
         if (old == null) {
-            return new Utf8(Arrays.copyOfRange(bytes, start, start + length));
+            return new Utf8(copy(length));
         }
-        System.arraycopy(bytes, start, old.setByteLength(length).getBytes(), 0, length);
+        System.arraycopy(bytes, take(length), old.setByteLength(length).getBytes(), 0, length);
         return old;
     }
 
@@ -130,10 +136,10 @@ final class BlockDecoder extends Decoder {
     @Override
     public ByteBuffer readBytes(ByteBuffer old) {
         int length = readSmall();
-        int start = take(length);
         if (old == null || old.capacity() < length || old.isReadOnly()) {
-            return ByteBuffer.wrap(Arrays.copyOfRange(bytes, start, start + length));
+            return ByteBuffer.wrap(copy(length));
         }
+        int start = take(length);
         return old.clear().put(bytes, start, length).flip();
     }
 

@@ -126,11 +126,18 @@ final class RecordBuilder implements DatumReader<Object> {
 
     @Override
     public Object read(Object reuse, Decoder in) throws IOException {
-        return reuse == null ? value(root, (BlockDecoder) in) : reusing.read(reuse, in);
+        if (reuse != null) {
+            return reusing.read(reuse, in);
+        }
+        return root.kind == RECORD ? record(root, (BlockDecoder) in) : value(root, (BlockDecoder) in);
+    }
+
+    private static Node written(Node declared, BlockDecoder in) {
+        return declared.kind == UNION ? declared.children[in.readIndex()] : declared;
     }
 
     private static Object value(Node declared, BlockDecoder in) throws IOException {
-        Node type = declared.kind == UNION ? declared.children[in.readIndex()] : declared;
+        Node type = written(declared, in);
         switch (type.kind) {
             case NULL:
                 return null;
@@ -159,11 +166,35 @@ final class RecordBuilder implements DatumReader<Object> {
         }
     }
 
+    /** The commonest kinds are repeated here, because {@link #value} is too large for the compiler to inline. */
     private static Object record(Node type, BlockDecoder in) throws IOException {
         GenericData.Record record = new GenericData.Record(type.schema);
         Node[] fields = type.children;
         for (int i = 0; i < fields.length; i++) {
-            record.put(i, value(fields[i], in));
+            Node field = written(fields[i], in);
+            Object value;
+            switch (field.kind) {
+                case NULL:
+                    continue;
+                case BOOLEAN:
+                    value = in.readBoolean();
+                    break;
+                case INT:
+                    value = in.readInt();
+                    break;
+                case LONG:
+                    value = in.readLong();
+                    break;
+                case DOUBLE:
+                    value = in.readDouble();
+                    break;
+                case STRING:
+                    value = in.readString(null);
+                    break;
+                default:
+                    value = value(field, in);
+            }
+            record.put(i, value);
         }
         return record;
     }
