@@ -93,6 +93,7 @@ impl<'a> Walker<'a> {
                 Step::Null => Ok(()),
                 Step::Boolean => out.put(&[input.boolean()?.into()]),
                 &Step::Number { from, to } => number(from, to, input, out),
+                Step::ExactDouble => long_as_double(input, out),
                 Step::Bytes => with_length(input.bytes()?, out),
                 Step::String => self.string(input, out),
                 &Step::Fixed(size) => out.put(input.take(size)?),
@@ -333,6 +334,17 @@ fn number(from: Number, to: Number, input: &mut Input<'_>, out: &mut impl Sink) 
     }
 }
 
+#[inline(never)]
+fn long_as_double(input: &mut Input<'_>, out: &mut impl Sink) -> Result<()> {
+    let whole = input.long()?;
+    out.put(&exact_double(whole).ok_or_else(|| would_round(whole))?.to_le_bytes())
+}
+
+pub(super) fn exact_double(whole: i64) -> Option<f64> {
+    // Compared as i128, because the largest longs round up to 2^63, which a cast to i64 would clamp.
+    Some(whole as f64).filter(|&double| double as i128 == i128::from(whole))
+}
+
 #[inline(always)]
 fn with_length(bytes: &[u8], out: &mut impl Sink) -> Result<()> {
     out.put_long(bytes.len() as i64)?;
@@ -342,6 +354,12 @@ fn with_length(bytes: &[u8], out: &mut impl Sink) -> Result<()> {
 #[cold]
 fn left_over(bytes: usize) -> Error {
     Error::damaged(format!("the block has {bytes} bytes left after the records it states"))
+}
+
+#[cold]
+fn would_round(whole: i64) -> Error {
+    Error::mismatch(format!("the file has the long {whole}, which the merged schema's double would round"))
+        .with_advice("give a reader schema, with double to round it or a union of long and double to keep it")
 }
 
 #[cold]

@@ -55,6 +55,8 @@ pub(crate) enum Step {
         from: Number,
         to: Number,
     },
+    /// A long that merging made a double. Nobody asked to round it, so a value that would be rounded is an error.
+    ExactDouble,
     Bytes,
     String,
     Fixed(usize),
@@ -127,7 +129,7 @@ impl Plan {
                 .iter()
                 .enumerate()
                 .all(|(same, &branch)| matches!(self[branch].step, Step::Branch(index, _) if index == same)),
-            Step::Mismatch(_) => false,
+            Step::ExactDouble | Step::Mismatch(_) => false,
             _ => true,
         }
     }

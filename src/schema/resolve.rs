@@ -132,6 +132,7 @@ impl<'a> Resolver<'a> {
             (Kind::Record(from), Kind::Record(to)) => {
                 Step::Record(self.record(from, to, written.empty_weight, is_counted)?)
             }
+            (Kind::Long, Kind::Double) if self.origin == Origin::Files => Step::ExactDouble,
             (from, to) => match Number::of(from).zip(Number::of(to)) {
                 Some((from, to)) if from <= to => Step::Number { from, to },
                 _ => return Err(self.mismatch(writer, reader)),

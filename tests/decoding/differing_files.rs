@@ -89,6 +89,35 @@ fn merged_types_widen() {
 }
 
 #[test]
+fn merging_rounds_no_long() {
+    let files = |whole: i64, kind: Json, tag: &[u8]| {
+        let other = (json!([["f", "double"]]), 0.5f64.to_le_bytes().into());
+        [(json!([["f", kind]]), [tag, &long(whole)].concat()), other]
+    };
+    for (kind, tag) in [(json!("long"), &[][..]), (json!(["null", "long"]), &[2])] {
+        for exact in [0, 1 << 53, -(1 << 53), (1 << 53) + 2, i64::MIN] {
+            let (source, _folder) = folder(&files(exact, kind.clone(), tag), MERGE);
+            assert_reads(&source, json!([{"f": exact as f64}, {"f": 0.5}]));
+        }
+        for rounded in [(1 << 53) + 1, -(1 << 53) - 1, i64::MAX] {
+            let (source, _folder) = folder(&files(rounded, kind.clone(), tag), MERGE);
+            let causes = ["0.avro", "field f", &rounded.to_string(), "reader schema"];
+            assert_error(batches(&source), ErrorKind::SchemaMismatch, &causes);
+            assert_error(plain(&source), ErrorKind::SchemaMismatch, &causes);
+            assert_error(batches(&source.split(1 << 20).unwrap()[0]), ErrorKind::SchemaMismatch, &causes);
+        }
+    }
+
+    let odd = (1 << 53) + 1;
+    let read_as = |kind: Json| {
+        let reader = with(record("Version0", json!([["f", kind]])), json!({"aliases": ["Version1"]}));
+        plain(&folder(&files(odd, json!("long"), &[]), &[("schema", &reader.to_string())]).0).unwrap()
+    };
+    assert_eq!(read_as(json!("double")), [json!({"f": odd as f64}), json!({"f": 0.5})]);
+    assert_eq!(read_as(json!(["long", "double"])), [json!({"f": odd}), json!({"f": 0.5})]);
+}
+
+#[test]
 fn merged_unions_collect_their_branches() {
     let files = [(json!([["f", ["int", "string"]]]), longs(&[0, 1])), (json!([["f", "boolean"]]), vec![1])];
     assert_eq!(plain(&folder(&files, MERGE).0).unwrap(), [json!({"f": 1}), json!({"f": true})]);

@@ -11,6 +11,7 @@ use super::super::cursor::{
     with_length, with_short_length, zigzag,
 };
 use super::super::input::Input;
+use super::super::walk::exact_double;
 use super::super::{Refusal, Run, Walker};
 use super::columns::{Columns, MAX_OFFSET, past_offsets};
 use super::layout::{SlotId, Span};
@@ -378,6 +379,10 @@ unsafe fn rare<M: Machine>(
                     Number::Float => kernel.origin::<f32>(values).wrapping_add(row).write(float),
                     _ => kernel.origin::<f64>(values).wrapping_add(row).write(double),
                 }
+            }
+            Rare::ExactDouble(values) => {
+                let double = exact_double(unzigzag(zigzag::<Portable>(&mut at, 1)?)).ok_or(Stop)?;
+                kernel.origin::<f64>(values).wrapping_add(row).write(double);
             }
             Rare::Default { ref encoded, length, ref ops } => {
                 let empty_items = std::mem::take(&mut kernel.runs[kernel.current].empty_items);

@@ -71,6 +71,7 @@ pub(super) enum Rare {
         to: Number,
         values: SlotId,
     },
+    ExactDouble(SlotId),
     /// Runs `ops` on `encoded`, which is padded past `length`.
     Default {
         encoded: Vec<u8>,
@@ -230,6 +231,7 @@ impl Compiler<'_> {
     fn compound(&mut self, node: NodeId, column: &Column, ops: &mut Vec<Op>) -> Result<()> {
         match (&self.plan[node].step, &column.shape) {
             (&Step::Number { from, to }, &Shape::Number(values)) => ops.push(rare(Rare::ToFloat { from, to, values })),
+            (Step::ExactDouble, &Shape::Number(values)) => ops.push(rare(Rare::ExactDouble(values))),
             (_, &Shape::Converted(index)) if matches!(self.layout.conversions[index].kind, Convert::Json(_)) => {
                 ops.push(rare(Rare::Json { node, spans: self.layout.conversions[index].spans, depth: self.depth }));
             }

@@ -197,7 +197,7 @@ impl Compiler<'_> {
                 Step::Branch(_, inner) => compiler.check(inner, ops),
                 _ => None,
             })?,
-            Step::Array { .. } | Step::Branch(..) | Step::Mismatch(_) => return None,
+            Step::ExactDouble | Step::Array { .. } | Step::Branch(..) | Step::Mismatch(_) => return None,
         };
         ops.push(op);
         Some(())
