@@ -20,6 +20,7 @@ static jbyteArray hand_over(JNIEnv *env, rangeio_record_block *records, jlong kn
     if (!buffer) return NULL;
   }
   for (size_t i = 0, at = 0; i < 3; at += parts[i++].size) {
+    if (parts[i].size == 0) continue;
     (*env)->SetByteArrayRegion(env, buffer, (jsize)at, (jsize)parts[i].size, (const jbyte *)parts[i].data);
   }
   STORE(out, (jlong)parts[0].size, (jlong)parts[1].size, (jlong)parts[2].size, (jlong)records->schema_number,

@@ -22,7 +22,7 @@ import java.util.concurrent.locks.LockSupport;
 final class StorageBridge {
     private static final long NOT_FOUND = -2;
     private static final long FAILED = -3;
-    private static final int MOST_BYTES_PER_READ = 256 << 10;
+    private static final int MOST_BYTES_COPIED = 256 << 10;
     private static final int MOST_EMPTY_READS = 1000;
     private static final int FAILURES_KEPT = 256;
 
@@ -79,7 +79,7 @@ final class StorageBridge {
     }
 
     private long read(long id, long offset, long address, long capacity, long reply) {
-        return answer(reply, () -> files.get(id).read(offset, address, (int) Math.min(capacity, MOST_BYTES_PER_READ)));
+        return answer(reply, () -> files.get(id).read(offset, address, (int) Math.min(capacity, Integer.MAX_VALUE)));
     }
 
     /** A failure to close loses no record, and the C API has no place for it. */
@@ -134,16 +134,21 @@ final class StorageBridge {
         /** Other channels never see native memory, so one that keeps a buffer and writes late cannot crash the JVM. */
         private byte[] bytes = new byte[0];
 
+        /** Native memory from {@link #viewAddress} on. Only the part between its position and limit is ours. */
+        private ByteBuffer view;
+
+        private long viewAddress;
+
         OpenFile(String name, SeekableByteChannel channel) {
             this.name = name;
             this.channel = channel;
         }
 
-        int read(long offset, long address, int capacity) throws IOException {
-            ByteBuffer view = isJdkFile() ? Native.view(address, capacity) : null;
-            if (view != null) {
+        int read(long offset, long address, int wanted) throws IOException {
+            if (isJdkFile() && moveView(address, wanted)) {
                 return Math.max(((FileChannel) channel).read(view, offset), 0);
             }
+            int capacity = Math.min(wanted, MOST_BYTES_COPIED);
             if (bytes.length < capacity) {
                 bytes = new byte[capacity];
             }
@@ -157,6 +162,20 @@ final class StorageBridge {
             }
             Native.copyTo(address, bytes, count);
             return count;
+        }
+
+        /** Keeps the view if it can, since a new one takes a call into C and one back. False if the JVM has none. */
+        private boolean moveView(long address, int size) {
+            long start = address - viewAddress;
+            if (view == null || start < 0 || start > Integer.MAX_VALUE - size) {
+                view = Native.view(address, Integer.MAX_VALUE);
+                viewAddress = address;
+                start = 0;
+            }
+            if (view != null) {
+                view.limit((int) start + size).position((int) start);
+            }
+            return view != null;
         }
 
         /** The JDK's own file channel is done with a buffer when it returns, and reading in place saves two copies. */

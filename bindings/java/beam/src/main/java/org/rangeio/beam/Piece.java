@@ -8,8 +8,13 @@ import org.rangeio.ReadControl;
 
 /** Reads a byte range of one file, whose blocks one of Beam's trackers claims. */
 final class Piece<T> implements Closeable {
+    private static final long UNKNOWN = -1;
+
     private final AvroReader<T> reader;
     private final long firstEnd;
+
+    /** Kept because it is asked for twice between blocks, where it takes a call into the library. */
+    private long nextOffset = UNKNOWN;
 
     Piece(org.rangeio.AvroSource<T> file, long start, long end) throws IOException {
         reader = file.withRange(start, end).createReader();
@@ -18,11 +23,15 @@ final class Piece<T> implements Closeable {
 
     /** The offset of the next record's block. If none is left, it is an offset that no tracker grants. */
     long nextOffset() throws IOException {
-        return reader.nextOffset().orElse(firstEnd);
+        if (nextOffset == UNKNOWN) {
+            nextOffset = reader.nextOffset().orElse(firstEnd);
+        }
+        return nextOffset;
     }
 
     /** The next record, whose block has been claimed. */
     T next() throws IOException {
+        nextOffset = UNKNOWN;
         reader.advance();
         return reader.current();
     }
