@@ -17,6 +17,8 @@ use crate::memory::{Budget, Bytes};
 /// A group has enough blocks for the kernel's lanes, and stays within the processor's cache if it can.
 pub(super) const GROUP_BLOCKS: usize = LANES;
 const MIN_GROUP_BYTES: usize = 128 << 10;
+/// Where lanes gain nothing, a group is small enough to stay in the cache while the caller builds objects from it.
+const SMALL_GROUP_BYTES: usize = 96 << 10;
 const MAX_GROUP_BYTES: usize = 4 << 20;
 const MAX_GROUP_BLOCKS: usize = 1024;
 pub(super) const FIRST_READ: u64 = 256 << 10;
@@ -57,6 +59,8 @@ pub(super) struct Stage {
     pub(super) next: u64,
     pub(super) obstacle: Option<Obstacle>,
     read_size: u64,
+    /// Judged by the last group that was sliced.
+    needs_lanes: bool,
     /// What is fetched ahead follows this stage, if no other reads from it.
     pub(super) leads: Option<Planned>,
     /// Kept only for an import.
@@ -74,6 +78,7 @@ impl Stage {
             next: 0,
             obstacle: None,
             read_size: FIRST_READ,
+            needs_lanes: true,
             leads: None,
             digests: None,
         }
@@ -118,7 +123,9 @@ impl Stage {
         if self.staged.front().is_some_and(|block| matches!(block.run.sliced, Sliced::Untried)) {
             self.pad(Slicer::padding(decoder))?;
             let buffer = if self.is_stored { self.window.buffer() } else { &self.inflated };
-            slicer.slice(decoder, buffer, &mut self.staged.iter_mut().map(|block| &mut block.run).collect::<Vec<_>>());
+            let mut runs: Vec<_> = self.staged.iter_mut().map(|block| &mut block.run).collect();
+            slicer.slice(decoder, buffer, &mut runs);
+            self.needs_lanes = Slicer::needs_lanes(decoder, runs[0]);
             self.staged.iter_mut().for_each(|block| block.is_checked |= matches!(block.run.sliced, Sliced::At(_)));
         }
         Ok(())
@@ -147,7 +154,10 @@ impl Stage {
                 }
             }
             let count = self.staged.len();
-            let is_complete = bytes >= MIN_GROUP_BYTES && count.is_multiple_of(GROUP_BLOCKS);
+            let is_complete = match self.needs_lanes {
+                true => bytes >= MIN_GROUP_BYTES && count.is_multiple_of(GROUP_BLOCKS),
+                false => bytes >= SMALL_GROUP_BYTES,
+            };
             if is_complete
                 || count == MAX_GROUP_BLOCKS
                 || bytes >= MAX_GROUP_BYTES.min(self.inflated.budget().limit() / 16)

@@ -17,6 +17,8 @@ use crate::memory::{Budget, Bytes};
 /// Beyond these, the tables would cost more than the walker does.
 const MAX_RECORDS: usize = 1 << 20;
 const MAX_BYTES: usize = 128 << 20;
+/// The time for a value of this size goes into its bytes, and not into the step to it.
+const LONG_VALUE_BYTES: u64 = 128;
 
 /// What the slicer made of a staged block.
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +43,12 @@ impl Slicer {
 
     pub(crate) fn padding(decoder: &Decoder) -> usize {
         decoder.slicer().map_or(0, |program| program.padding)
+    }
+
+    /// Lanes overlap the steps from value to value, which count for little where values are long.
+    pub(crate) fn needs_lanes(decoder: &Decoder, run: &Run) -> bool {
+        let steps = decoder.slicer().map_or(u64::MAX, |program| run.count.saturating_mul(program.ops.len() as u64));
+        steps > run.data.len() as u64 / LONG_VALUE_BYTES
     }
 
     /// Works through a group of whole blocks, and forgets the previous group.
