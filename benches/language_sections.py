@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,18 +12,40 @@ from setting import Cell, Setting
 from workers import Reply, Worker, alternate, fastest, require_same_rows, speedup
 
 JVM_WARM_UP = 4
+# A ratio moves by a few percent from one pair of processes to the next, which would decide a close cell by chance.
+CLOSE = 0.05
+CLOSE_PAIRS = 25
+
+
+@dataclass(frozen=True)
+class Race:
+    own: list[float]
+    peer: str
+    theirs: list[float]
+
+    def ratio(self) -> float:
+        return speedup(self.own, self.theirs)
 
 
 def records(setting: Setting, language: str, peers: list[str], warm_up: int, reader: str = "rangeio") -> str:
-    rows = []
-    for cell in setting.cells():
+    def race(cell: Cell) -> Race:
         # A process for each cell and side, so that nothing runs on code that was compiled for something else.
         with setting.worker(language) as worker, setting.worker(language) as other:
             candidates = [cell.job(other, peer) for peer in peers]
             ours, peer = cell.job(worker, reader), fastest(candidates) if len(peers) > 1 else candidates[0]
             require_same_rows(ours, peer)
             own, theirs = alternate([ours, peer], setting.rounds, warm_up)
-        rows.append([cell.name, cell.rate(own), peer.reader, cell.rate(theirs), f"{speedup(own, theirs):.2f}x"])
+        return Race(own, peer.reader, theirs)
+
+    rows = []
+    for cell in setting.cells():
+        races = [race(cell)]
+        if abs(races[0].ratio() - 1) < CLOSE:
+            races += [race(cell) for _ in range(CLOSE_PAIRS - 1)]
+        middle = sorted(races, key=Race.ratio)[len(races) // 2]
+        rows.append([cell.name, cell.rate(middle.own), middle.peer, cell.rate(middle.theirs), f"{middle.ratio():.2f}x"])
+        if len(races) > 1:
+            print(cell.name, "by pair:", *sorted(f"{each.ratio():.3f}" for each in races), file=sys.stderr)
     return table(["Cell", "rangeio MB/s", "Peer", "Peer MB/s", "Ratio"], rows)
 
 
