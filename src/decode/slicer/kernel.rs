@@ -94,6 +94,7 @@ impl Kernel<'_> {
         // SAFETY: the caller's promise is the same.
         unsafe {
             blocks.as_chunks_mut::<LANES>().0.iter_mut().try_for_each(|lanes| M::records(self, lanes))?;
+            blocks.as_chunks_mut::<2>().0.iter_mut().try_for_each(|lanes| M::records(self, lanes))?;
             let mut unfinished = blocks.iter_mut().filter(|lane| lane.records_left > 0);
             unfinished.try_for_each(|lane| M::records(self, std::array::from_mut(lane)))?;
         }
