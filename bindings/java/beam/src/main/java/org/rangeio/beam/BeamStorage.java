@@ -21,18 +21,20 @@ final class BeamStorage implements Storage {
     static final long UNKNOWN_TIME = 0;
 
     private final Metadata file;
+    private final String listedVersion;
     private transient ReadableByteChannel unused;
 
     private BeamStorage(Metadata file, ReadableByteChannel unused) {
         this.file = file;
+        listedVersion = versionAt(file.lastModifiedMillis());
         this.unused = unused;
     }
 
     /** A source of the whole file. It reads from {@code opened} first, unless that is null. */
     static org.rangeio.AvroSource<GenericRecord> sourceOf(Metadata file, ReadableByteChannel opened) {
-        FileInfo listed =
-                new FileInfo(file.resourceId().toString(), file.sizeBytes(), versionAt(file.lastModifiedMillis()));
-        return org.rangeio.AvroSource.fromFiles(List.of(listed), new BeamStorage(file, opened));
+        BeamStorage storage = new BeamStorage(file, opened);
+        FileInfo listed = new FileInfo(file.resourceId().toString(), file.sizeBytes(), storage.listedVersion);
+        return org.rangeio.AvroSource.fromFiles(List.of(listed), storage);
     }
 
     /** The file's modification time as it is now. */
@@ -42,11 +44,12 @@ final class BeamStorage implements Storage {
             return UNKNOWN_TIME;
         }
         // A file system may take the name for a glob, and find other files or none.
-        return found.metadata().stream()
-                .filter(match -> match.resourceId().toString().equals(id.toString()))
-                .mapToLong(Metadata::lastModifiedMillis)
-                .findFirst()
-                .orElse(UNKNOWN_TIME);
+        for (Metadata match : found.metadata()) {
+            if (match.resourceId().toString().equals(id.toString())) {
+                return match.lastModifiedMillis();
+            }
+        }
+        return UNKNOWN_TIME;
     }
 
     @Override
@@ -68,7 +71,7 @@ final class BeamStorage implements Storage {
         }
         long now = lastModified(file.resourceId());
         // Some stores give milliseconds in a listing, and whole seconds for one object.
-        return versionAt(now == listed - listed % 1000 ? listed : now);
+        return now == listed || now == listed - listed % 1000 ? listedVersion : versionAt(now);
     }
 
     private static String versionAt(long millis) {
