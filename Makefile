@@ -1,13 +1,15 @@
-# make demo | test | lint | install [PREFIX=/usr/local] [LIBDIR=...] [DESTDIR=...] [FEATURES=...] | header | bench
+# make demo | test | lint | header | bench | check-all
+# make install [PREFIX=/usr/local] [LIBDIR=...] [DOCDIR=...] [DESTDIR=...] [FEATURES=...]
+# docs/internals/development.md describes the targets.
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
-# Tests use `debug`: optimised, with debug assertions, on the dependencies that `cargo test` has built.
+DOCDIR ?= $(PREFIX)/share/doc/rangeio
+# Tests use `debug`, which shares its builds with `cargo test`.
 PROFILE ?= release
 FEATURES ?= cloud kafka pubsublite
+TEST_FEATURES ?= $(FEATURES) header
 CARGO ?= cargo
-# Our variables must not reach the makefiles of OpenSSL and librdkafka, which use the same names.
-RUN_CARGO := env -u MAKEFLAGS -u MFLAGS -u PREFIX -u LIBDIR -u DESTDIR $(CARGO)
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 ABI := $(shell sed -n 's/.*define RANGEIO_ABI_VERSION //p' include/rangeio.h)
@@ -15,7 +17,9 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 OUT := $(TARGET)/$(PROFILE)
 # An installation inside the build folder, which the examples, tests and benchmarks build against.
 STAGE := $(abspath $(OUT)/stage)
+INTO_STAGE := PREFIX="$(STAGE)" LIBDIR="$(STAGE)/lib" DOCDIR="$(STAGE)/share/doc/rangeio" DESTDIR=
 SEALED := $(OUT)/librangeio-sealed.a
+LINKED = $(OUT)/$(SHARED)
 BENCH := $(TARGET)/bench
 VENV := $(abspath $(TARGET)/venv)
 WARNINGS := -Wall -Wextra -Wpedantic -Werror
@@ -35,6 +39,20 @@ STATIC_LIBS := -lpthread -lm -ldl
 VALGRIND ?= valgrind --quiet --error-exitcode=1 --leak-check=full --fair-sched=yes --suppressions=tests/c/valgrind.supp
 endif
 
+# The system's OpenSSL saves building one. Whoever sets one of openssl-sys's variables has made the choice.
+ifeq ($(OPENSSL_NO_VENDOR)$(OPENSSL_DIR)$(OPENSSL_LIB_DIR)$(OPENSSL_INCLUDE_DIR)$(OPENSSL_STATIC),)
+ifeq ($(shell CC="$(CC)" packaging/system-openssl "$(TARGET)/openssl" && echo found),found)
+CARGO_ENV := OPENSSL_NO_VENDOR=1 OPENSSL_STATIC=1 OPENSSL_DIR="$(abspath $(TARGET)/openssl)"
+endif
+endif
+# Our variables must not reach the makefiles of OpenSSL and librdkafka, which use the same names.
+IN_CARGO_ENV := env -u MAKEFLAGS -u MFLAGS -u PREFIX -u LIBDIR -u DOCDIR -u DESTDIR $(CARGO_ENV) \
+	MAKEFILES="$(CURDIR)/packaging/librdkafka.mk"
+# The log uses neither full-text search nor R-trees. Debug builds keep them, to share SQLite with a plain `cargo test`.
+LIBSQLITE3_FLAGS ?= $(addprefix -USQLITE_ENABLE_,FTS3 FTS3_PARENTHESIS FTS5 RTREE)
+DEBUG_CARGO := $(IN_CARGO_ENV) LIBRDKAFKA_CFLAGS="-g0 -O0" $(CARGO)
+RELEASE_CARGO := $(IN_CARGO_ENV) LIBRDKAFKA_CFLAGS=-g0 LIBSQLITE3_FLAGS="$(LIBSQLITE3_FLAGS)" $(CARGO)
+
 # Targets name their tools first, so that a missing one is explained before a long build.
 NEED := @packaging/need
 BUILD_TOOLS := "$(CARGO)" "$(CC)" $(if $(filter kafka,$(FEATURES)),"$(CXX)" perl)
@@ -44,37 +62,59 @@ TOOLS_c := pkg-config $(firstword $(VALGRIND))
 TOOLS_cpp := "$(CXX)" $(firstword $(VALGRIND))
 TOOLS_java := $(JAVA_TOOLS)
 TOOLS_go := $(GO_TOOLS)
+TOOLS_jars := $(JAVA_TOOLS)
 TOOLS_beam := $(JAVA_TOOLS) $(GO_TOOLS)
-TOOLS_outside := $(TOOLS_beam) "$(CXX)" cmake git
+TOOLS_examples := $(TOOLS_beam) "$(CXX)" cmake
 
-CARGO_FLAGS := --locked --profile $(subst debug,dev,$(PROFILE)) --features "$(FEATURES)"
+# Every debug build asks for these features and includes a test or an example. Cargo then resolves the dependencies'
+# features the same way each time, and compiles them once.
+TEST_FLAGS := --locked --features "$(TEST_FEATURES)"
+ifeq ($(PROFILE),debug)
+BUILD_ARCHIVE := $(DEBUG_CARGO) build $(TEST_FLAGS) --example test_library
+BUILD_COMMAND := $(BUILD_ARCHIVE) --bins
+ARCHIVE := $(OUT)/examples/libtest_library.a
+else
+# The library keeps the feature `cli` only to share the command's dependencies. The demo has no command.
+CARGO_FLAGS := --locked --package rangeio --profile $(PROFILE) --features "$(FEATURES)"
+BUILD_ARCHIVE := $(RELEASE_CARGO) rustc $(CARGO_FLAGS) --lib --crate-type staticlib \
+	$(if $(filter demo,$(PROFILE)),--no-default-features)
+BUILD_COMMAND := $(RELEASE_CARGO) build $(CARGO_FLAGS)
+ARCHIVE := $(OUT)/librangeio.a
+endif
 STAGED := -I"$(STAGE)/include" -L"$(STAGE)/lib" -Wl,-rpath,"$(STAGE)/lib" -lrangeio -pthread
 
-.PHONY: all library command install install-library stage demo header lint bench
-.PHONY: test test-tools test-rust test-cloud test-kafka test-lite
+.PHONY: all library command install install-library stage demo header bench
 .NOTPARALLEL:
 
-all: library command
+all: command library
 
-# Built alone, because link-time optimisation is dropped beside an rlib. Cargo's own shared library would also export
-# the C functions of dependencies.
+# Writes the notices of $1 for the crates that are linked with the flags $2.
+notices = $(CARGO) tree --locked --package rangeio --features "$(FEATURES)" $2 --edges normal,no-proc-macro \
+	--prefix none --format '{p}|{l}' | packaging/notices $1 "$(OUT)/$1.json" > "$(OUT)/$1.notices"
+
+# Cargo's own shared library would also export the C functions of dependencies. Ours is given the archive's time, since
+# a return to earlier FEATURES brings back an older archive.
 library:
 	$(NEED) $(BUILD_TOOLS)
-	$(RUN_CARGO) rustc $(CARGO_FLAGS) --lib --crate-type staticlib \
-		$(if $(filter debug,$(PROFILE)),-- -C opt-level=2 -C debug-assertions)
-	[ "$(OUT)/$(SHARED)" -nt "$(OUT)/librangeio.a" ] || { packaging/seal-archive "$(OUT)/librangeio.a" "$(SEALED)" && \
-		$(CC) -shared $(LDFLAGS) $(SHARED_FLAGS) $(STATIC_LIBS) -o "$(OUT)/$(SHARED)"; }
+	@mkdir -p "$(OUT)"
+	$(BUILD_ARCHIVE) --message-format json-render-diagnostics > "$(OUT)/librangeio.json"
+	@if [ ! -e "$(LINKED)" ] || [ "$(LINKED)" -nt "$(ARCHIVE)" ] || [ "$(LINKED)" -ot "$(ARCHIVE)" ]; then \
+		$(call notices,librangeio,--no-default-features) && packaging/seal-archive "$(ARCHIVE)" "$(SEALED)" && \
+		$(CC) -shared $(LDFLAGS) $(SHARED_FLAGS) $(STATIC_LIBS) -o "$(LINKED)" && touch -r "$(ARCHIVE)" "$(LINKED)"; fi
 
 command:
 	$(NEED) $(BUILD_TOOLS)
-	$(RUN_CARGO) build $(CARGO_FLAGS)
+	@mkdir -p "$(OUT)"
+	$(BUILD_COMMAND) --message-format json-render-diagnostics > "$(OUT)/rangeio.json"
+	@$(call notices,rangeio)
 
 install: command install-library
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install "$(OUT)/rangeio" "$(DESTDIR)$(PREFIX)/bin/"
+	install -m 644 "$(OUT)/rangeio.notices" "$(DESTDIR)$(DOCDIR)/THIRD-PARTY-NOTICES-command.txt"
 
-fill = sed -e 's|@PREFIX@|$(call absolute,$(PREFIX))|; s|@LIBDIR@|$(call absolute,$(LIBDIR))|; s|@VERSION@|$(VERSION)|' \
-	-e 's|@STATIC_LIBS@|$(STATIC_LIBS)|; s|@SONAME@|$(SONAME)|'
+fill = sed -e 's|@PREFIX@|$(call absolute,$(PREFIX))|; s|@LIBDIR@|$(call absolute,$(LIBDIR))|' \
+	-e 's|@VERSION@|$(VERSION)|; s|@STATIC_LIBS@|$(STATIC_LIBS)|; s|@SONAME@|$(SONAME)|'
 absolute = $(if $(filter /%,$(firstword $1)),$1,$(CURDIR)/$1)
 
 install-library: library
@@ -82,58 +122,93 @@ install-library: library
 	install -p -m 644 include/rangeio.* "$(DESTDIR)$(PREFIX)/include/"
 	install -p -m 644 include/rangeio/* "$(DESTDIR)$(PREFIX)/include/rangeio/"
 	install -p -m 644 "$(SEALED)" "$(DESTDIR)$(LIBDIR)/librangeio.a"
-	install -p "$(OUT)/$(SHARED)" "$(DESTDIR)$(LIBDIR)/$(SONAME)"
+	install -p "$(LINKED)" "$(DESTDIR)$(LIBDIR)/$(SONAME)"
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/$(SHARED)"
 	$(fill) packaging/rangeio.pc.in > "$(DESTDIR)$(LIBDIR)/pkgconfig/rangeio.pc"
 	for name in rangeioConfig.cmake rangeioConfigVersion.cmake; do \
 		$(fill) packaging/$$name.in > "$(DESTDIR)$(LIBDIR)/cmake/rangeio/$$name" || exit; done
+	install -d "$(DESTDIR)$(DOCDIR)"
+	install -p -m 644 LICENSE "$(DESTDIR)$(DOCDIR)/"
+	install -p -m 644 "$(OUT)/librangeio.notices" "$(DESTDIR)$(DOCDIR)/THIRD-PARTY-NOTICES.txt"
 
 stage:
-	@$(MAKE) --no-print-directory -s install-library PREFIX="$(STAGE)" LIBDIR="$(STAGE)/lib" DESTDIR=
+	@$(MAKE) --no-print-directory -s install-library $(INTO_STAGE)
 
-# It reads a local file, so it is spared the long builds of the optional features.
+# It reads one small local file, so it needs neither the optional features nor optimisation.
+ifneq ($(PROFILE),demo)
 demo:
-	@$(MAKE) --no-print-directory stage FEATURES=
+	@$(MAKE) --no-print-directory demo PROFILE=demo FEATURES=
+else
+demo: stage
 	$(CC) -std=c11 $(WARNINGS) examples/c/share_work.c $(STAGED) -o "$(OUT)/share_work"
 	"$(OUT)/share_work" examples/trips.avro
+endif
 
 header:
-	cp "$$($(RUN_CARGO) clippy --lib --all-features --message-format json | grep '"build-script-executed".*/build/rangeio-' | \
-		sed 's/.*"out_dir":"\([^"]*\)".*/\1/')/rangeio.h" include/
+	$(NEED) $(BUILD_TOOLS)
+	@mkdir -p "$(TARGET)"
+	$(DEBUG_CARGO) build $(TEST_FLAGS) --features header --test header --message-format json-render-diagnostics \
+		> "$(TARGET)/header.json"
+	cp "$$(sed -n 's|.*"out_dir":"\([^"]*/build/rangeio-[0-9a-f]*/out\)".*|\1|p' "$(TARGET)/header.json")/rangeio.h" \
+		include/
 
-test: test-tools test-rust test-kafka test-lite test-c test-cpp test-java test-go test-beam test-outside
+RUST_TESTS := test-rust test-kafka test-lite test-crates
+NATIVE_TESTS := test-c test-cpp test-java test-go test-beam-java test-beam-go test-examples test-jars test-install
+LINTS := lint-rust lint-scripts lint-java lint-go
+CHECKS := check-minimum-rust check-arm64 check-sanitize check-fuzz
+.PHONY: test test-tools test-cloud test-beam test-outside $(RUST_TESTS) $(NATIVE_TESTS)
+.PHONY: prepare-rust prepare-servers prepare-go lint $(LINTS) check-all $(CHECKS)
+
+test: test-tools $(RUST_TESTS) $(NATIVE_TESTS)
+test-beam: test-beam-java test-beam-go
+test-outside: test-crates test-examples test-jars test-install
 
 test-tools:
-	$(NEED) $(sort $(BUILD_TOOLS) $(TOOLS_c) $(TOOLS_outside) openssl)
+	$(NEED) $(sort $(BUILD_TOOLS) $(TOOLS_c) $(TOOLS_examples) git openssl)
 
 test-rust:
 	$(NEED) $(BUILD_TOOLS)
-	$(RUN_CARGO) test --locked --features "$(FEATURES)" -- --skip kafka --skip lite::
+	$(DEBUG_CARGO) test $(TEST_FLAGS) -- --skip kafka --skip lite::
 
 test-kafka:
 	$(NEED) $(BUILD_TOOLS) $(JAVA_TOOLS)
-	$(RUN_CARGO) test --locked --features "$(FEATURES) kafka" --test log kafka
+	$(DEBUG_CARGO) test $(TEST_FLAGS) --features kafka --lib --test log kafka
 
 test-lite:
 	$(NEED) $(BUILD_TOOLS) $(JAVA_TOOLS) openssl
-	$(RUN_CARGO) test --locked --features "$(FEATURES) pubsublite" --test log lite::
+	$(DEBUG_CARGO) test $(TEST_FLAGS) --features pubsublite --lib --test log lite::
 
 # A part of test-rust.
 test-cloud:
 	$(NEED) $(BUILD_TOOLS)
-	$(RUN_CARGO) test --locked --features "$(FEATURES)" --test cloud
+	$(DEBUG_CARGO) test $(TEST_FLAGS) --test cloud
 
-NATIVE_TESTS := test-c test-cpp test-java test-go test-beam test-outside
+test-crates:
+	$(NEED) $(BUILD_TOOLS) git
+	tests/outside/avro-alone
+	tests/outside/cargo-install "$(abspath $(TARGET))"
+
+# What the tests would otherwise compile or download when they start.
+prepare-rust:
+	$(NEED) $(BUILD_TOOLS)
+	$(DEBUG_CARGO) test $(TEST_FLAGS) --no-run --quiet
+
+prepare-servers:
+	$(NEED) $(JAVA_TOOLS)
+	tests/kafka/broker "$(abspath $(TARGET))/kafka"
+	tests/lite/run "$(TARGET)/lite"
+
 ifneq ($(PROFILE),debug)
-$(NATIVE_TESTS):
-	$(NEED) $(TOOLS_$(@:test-%=%))
+$(NATIVE_TESTS) prepare-go lint-go:
+	$(NEED) $(TOOLS_$(lastword $(subst -, ,$@)))
 	@$(MAKE) --no-print-directory $@ PROFILE=debug
 else
-.PHONY: $(NATIVE_TESTS)
 test-c: stage
 	$(CC) -std=c11 -g $(WARNINGS) tests/c/*.c $(STAGED) -o "$(OUT)/c-tests"
 	$(VALGRIND) "$(OUT)/c-tests"
 	tests/c/linking "$(STAGE)"
+	$(CC) -std=c11 -g $(WARNINGS) -I"$(STAGE)/include" tests/c/two_copies/main.c -pthread -ldl -o "$(OUT)/two-copies"
+	tests/c/two_copies/run "$(OUT)/two-copies" "$(STAGE)/lib/$(SONAME)"
 
 test-cpp: stage
 	$(CXX) -std=c++17 -fsyntax-only -I"$(STAGE)/include" -Wno-unused-value tests/released/cpp_api.cpp
@@ -141,37 +216,68 @@ test-cpp: stage
 	$(VALGRIND) "$(OUT)/cpp-tests" examples/trips.avro
 
 test-java test-go: test-%: stage
-	$(MAKE) -C bindings/$* test PREFIX="$(STAGE)"
+	$(MAKE) -C bindings/$* test $(INTO_STAGE)
 
-test-beam: stage
-	for language in java go; do $(MAKE) -C bindings/$$language test-beam PREFIX="$(STAGE)" || exit; done
+test-beam-java test-beam-go: test-beam-%: stage
+	$(MAKE) -C bindings/$* test-beam $(INTO_STAGE)
 
-test-outside: stage
+test-examples: stage
 	tests/manual/native "$(STAGE)"
 	tests/outside/examples "$(STAGE)"
-	tests/outside/cargo-install "$(abspath $(TARGET))"
+
+test-jars: stage
+	$(MAKE) -C bindings/java test-jars $(INTO_STAGE)
+
+test-install:
+	rm -rf "$(OUT)/installed"
+	@$(MAKE) --no-print-directory -s install $(INTO_STAGE) DESTDIR="$(OUT)/installed"
+	tests/outside/notices "$(OUT)/installed$(STAGE)"
+	rm -rf "$(OUT)/installed"
+
+prepare-go: stage
+	$(MAKE) -C bindings/go build-tests $(INTO_STAGE)
+
+lint-go: stage
+	$(MAKE) -C bindings/go lint $(INTO_STAGE)
 endif
 
-lint: $(VENV)/ready
-	$(NEED) $(BUILD_TOOLS) $(TOOLS_beam) git
-	$(MAKE) stage PROFILE=debug
-	$(RUN_CARGO) fmt --check --all
-	$(RUN_CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
-	$(RUN_CARGO) clippy --locked --no-default-features -- -D warnings
-	RUSTDOCFLAGS=-Dwarnings $(RUN_CARGO) doc --locked --no-deps --all-features
-	$(RUN_CARGO) fmt --check --manifest-path benches/native/Cargo.toml
-	$(RUN_CARGO) fmt --check --manifest-path fuzz/Cargo.toml
-	$(RUN_CARGO) clippy --locked --manifest-path benches/native/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
+lint: $(LINTS)
+
+# For the other workspaces: the same setting as in this one, so that they share some of its builds.
+LINT_OTHER := --target-dir "$(TARGET)" --config 'profile.dev.package."*".debug=false' -- -D warnings
+
+# `doc` includes the examples to share the dependencies of the first `clippy`. Nothing is linked with libFuzzer, so a
+# made-up path saves compiling it.
+lint-rust:
+	$(NEED) $(BUILD_TOOLS)
+	for folder in . benches/native fuzz; do $(CARGO) fmt --check --all --manifest-path $$folder/Cargo.toml || exit; done
+	$(DEBUG_CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
+	RUSTDOCFLAGS=-Dwarnings $(DEBUG_CARGO) doc --locked --no-deps --all-features --lib --examples
+	$(CARGO) clippy --locked --no-default-features -- -D warnings
+	$(CARGO) clippy --locked --manifest-path benches/native/Cargo.toml $(LINT_OTHER)
 	cp Cargo.lock fuzz/
-	$(RUN_CARGO) clippy --manifest-path fuzz/Cargo.toml --target-dir "$(TARGET)" -- -D warnings
-	git ls-files -z 'examples/c*' 'bindings/java/*.[ch]' 'include/*.hpp' 'tests/*.[ch]' 'tests/*.[ch]pp' ':!*.txt' | xargs -0 "$(VENV)/bin/clang-format" --dry-run --Werror
-	"$(VENV)/bin/shellcheck" .ci/run bindings/java/list-public fuzz/run packaging/need packaging/seal-archive \
-		tests/c/linking tests/kafka/broker tests/lite/run tests/manual/block tests/manual/native tests/outside/* \
+	CUSTOM_LIBFUZZER_PATH=unused/libfuzzer.a $(CARGO) clippy --manifest-path fuzz/Cargo.toml $(LINT_OTHER)
+
+lint-scripts: $(VENV)/ready
+	$(NEED) git
+	git ls-files -z 'examples/c*' 'bindings/java/*.[ch]' 'include/*.hpp' 'tests/*.[ch]' 'tests/*.[ch]pp' ':!*.txt' | \
+		xargs -0 "$(VENV)/bin/clang-format" --dry-run --Werror
+	"$(VENV)/bin/shellcheck" .ci/run bindings/java/list-public fuzz/run packaging/need packaging/notices \
+		packaging/seal-archive packaging/system-openssl tests/c/linking tests/c/two_copies/run tests/kafka/broker \
+		$(wildcard tests/kernels/*) tests/lite/run tests/manual/block tests/manual/native tests/outside/* \
 		tests/released/compare
-	$(MAKE) -C bindings/java lint
-	$(MAKE) -C bindings/go lint PREFIX="$(abspath $(TARGET)/debug/stage)"
 	cd benches && "$(VENV)/bin/ruff" check --no-cache && "$(VENV)/bin/ruff" format --no-cache --check
 	"$(VENV)/bin/mypy" --strict --cache-dir "$(TARGET)/mypy" benches/*.py
+
+lint-java:
+	$(NEED) $(JAVA_TOOLS)
+	$(MAKE) -C bindings/java lint
+
+# These need further toolchains, so they are not part of `make test`.
+check-all: $(CHECKS)
+
+$(CHECKS): check-%:
+	tests/kernels/$*
 
 $(VENV)/ready: requirements.txt
 	$(NEED) python3
@@ -189,10 +295,10 @@ $(BENCH)/data/extremes/index.json: benches/make_extremes.py | $(VENV)/ready
 # For example: make bench ARGS='--sections arrow --only trips.null'
 bench: $(BENCH)/data/ready $(BENCH)/data/extremes/index.json
 	$(NEED) $(TOOLS_beam)
-	$(MAKE) install PREFIX="$(STAGE)" LIBDIR="$(STAGE)/lib" DESTDIR=
+	$(MAKE) install $(INTO_STAGE)
 	for language in java go; do \
-		$(MAKE) -C bindings/$$language bench-worker PREFIX="$(STAGE)" WORK="$(abspath $(BENCH))" || exit; done
-	$(RUN_CARGO) build --locked --release --manifest-path benches/native/Cargo.toml --target-dir "$(BENCH)"
-	$(RUN_CARGO) build --locked --release --package rangeio-log-bench
+		$(MAKE) -C bindings/$$language bench-worker $(INTO_STAGE) WORK="$(abspath $(BENCH))" || exit; done
+	$(CARGO) build --locked --release --manifest-path benches/native/Cargo.toml --target-dir "$(BENCH)"
+	$(RELEASE_CARGO) build --locked --release --package rangeio-log-bench
 	cp "$(TARGET)/release/rangeio-log-bench" "$(BENCH)/"
 	"$(VENV)/bin/python" benches/run.py --data "$(BENCH)/data" --programs "$(BENCH)" --prefix "$(STAGE)" $(ARGS)

@@ -40,7 +40,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="measure the cells that match this pattern, and write no page")
     parser.add_argument("--rounds", type=int, default=9)
     given = parser.parse_args()
-    docs = None if given.only else Path(__file__).parent.parent / "docs"
+    docs = None if given.only else Path(__file__).parent.parent / "docs" / "reference"
     setting = Setting(given.data, given.programs, given.prefix, docs, given.rounds, given.only)
     for name in given.sections:
         text = SECTIONS[name](setting)

@@ -120,7 +120,7 @@ typedef struct rangeio_publisher rangeio_publisher;
 // beside a running read, and never wait for I/O.
 typedef struct rangeio_reader rangeio_reader;
 
-// Takes text from a storage callback. It lives until that callback returns.
+// Takes what a storage callback has to say beyond its status. It lives until that callback returns.
 typedef struct rangeio_reply rangeio_reply;
 
 // Reads a whole source as Arrow batches, in file order, on `threads` threads of its own.
@@ -183,6 +183,14 @@ typedef struct {
   // The full stored size: count, length, payload and sync marker.
   uint64_t bytes;
 } rangeio_block_info;
+
+// Says whether a call should give up. A view asks it when a call starts and while the call waits, always on the
+// thread that made the call. It must be quick, must not call rangeio, and once it has returned true it must keep doing
+// so until the call has returned.
+//
+// A cancelled call returns RANGEIO_CANCELLED, usually within 50 ms, or half a second on Kafka. Only waits are cut
+// short: work on the disk that has begun, such as a sync or a file's migration, is finished first.
+typedef bool (*rangeio_cancel_check)(void *context);
 
 // The next offset to read in a partition: one more than that of the last message dealt with.
 typedef struct {
@@ -276,7 +284,8 @@ typedef struct {
 // A record or a part of one, lent by its reader. Any threads may use it at once.
 //
 // A union's value has its branch's type. Lookups give NULL for what is not there and accept NULL, so they
-// can be chained and checked once, by the rangeio_value_as call at the end.
+// can be chained and checked once, by the rangeio_value_as call at the end. For an error that names the
+// missing field, use rangeio_value_require.
 typedef struct rangeio_value rangeio_value;
 
 // One of the RANGEIO_JSON constants.
@@ -306,8 +315,9 @@ typedef struct {
 // Files that the caller reads for the library. Set `struct_size` to `sizeof(rangeio_storage)`; it is copied.
 //
 // Callbacks run on the reading thread or a scan's threads, at the same time for different open files but
-// never for one. They must not throw or jump out. They return RANGEIO_OK, RANGEIO_NOT_FOUND or RANGEIO_IO,
-// and can explain a failure through rangeio_reply_error. Only `open`, `size` and `read_at` are required.
+// never for one. They must not throw or jump out. They return RANGEIO_OK, RANGEIO_NOT_FOUND, RANGEIO_CHANGED or
+// RANGEIO_IO, and can explain a failure through rangeio_reply_error and rangeio_reply_cause. Only `open`, `size`
+// and `read_at` are required.
 typedef struct {
   size_t struct_size;
   void *context;
@@ -350,7 +360,7 @@ typedef int32_t rangeio_type;
 // The storage failed or refused.
 #define RANGEIO_IO -3
 
-// A file is no longer the one that the source matched.
+// A file is not the one that the source matched, or a topic not the one that was read before.
 #define RANGEIO_CHANGED -4
 
 // A file is not an Avro container file.
@@ -444,6 +454,9 @@ rangeio_status rangeio_stream_damage(const struct ArrowArrayStream *stream,
                                      rangeio_damage *damage,
                                      rangeio_error **error);
 
+// The name of a kind of error, such as "not found", or of another status. The text is static, and never NULL.
+const char *rangeio_status_name(rangeio_status status);
+
 // The status that the failed call returned.
 rangeio_status rangeio_error_kind(const rangeio_error *error);
 
@@ -458,6 +471,9 @@ bool rangeio_error_offset(const rangeio_error *error, uint64_t *offset);
 
 // Whether reading again, from a checkpoint, may succeed.
 bool rangeio_error_is_retryable(const rangeio_error *error);
+
+// The value that a storage callback gave to rangeio_reply_cause, or NULL. It lives as long as the error.
+void *rangeio_error_cause(const rangeio_error *error);
 
 // Frees an error.
 void rangeio_error_free(rangeio_error *error);
@@ -486,6 +502,16 @@ rangeio_status rangeio_blocks_next(const rangeio_blocks *blocks, rangeio_block_i
 // Frees a list of blocks.
 void rangeio_blocks_free(rangeio_blocks *blocks);
 
+// Whether `path`, which another matcher found for `location`, has a hidden name that `location` does not spell out.
+//
+// `location` is a file, folder or glob as the user gave it, under any scheme. Either may be relative to the current
+// directory. A local path that has a hidden name and is not below the location's folder is an error. It touches no
+// file. Any thread.
+rangeio_status rangeio_location_leaves_out(const char *location,
+                                           const char *path,
+                                           bool *is_left_out,
+                                           rangeio_error **error);
+
 // New options, each at its default.
 rangeio_log_options *rangeio_log_options_new(void);
 
@@ -504,6 +530,19 @@ rangeio_status rangeio_log_open(const char *address,
                                 const rangeio_log_options *options,
                                 rangeio_log **log,
                                 rangeio_error **error);
+
+// A view: another handle to the same log, whose calls can be cancelled. Free it with rangeio_log_free, before or after
+// `log`. `context` is passed to `is_cancelled`, and must stay valid until then.
+// A view of a view has only its own check.
+//
+// A cancelled call may or may not have taken effect, a trim perhaps in part, and is safe to repeat. On Kafka and
+// Pub/Sub Lite, a request that was already sent may take effect after the call has returned. Other handles are not
+// affected, and publishers and subscribers that a view opens do not keep its check.
+rangeio_status rangeio_log_with_cancel(const rangeio_log *log,
+                                       rangeio_cancel_check is_cancelled,
+                                       void *context,
+                                       rangeio_log **view,
+                                       rangeio_error **error);
 
 // Creates a topic, and an embedded log's file with it. One that exists must have this many partitions.
 rangeio_status rangeio_log_create_topic(const rangeio_log *log,
@@ -536,6 +575,13 @@ rangeio_status rangeio_log_status(const rangeio_log *log,
                                   const char *topic,
                                   rangeio_statuses **statuses,
                                   rangeio_error **error);
+
+// How many partitions a subscription's topic has. `topic` is as for rangeio_log_status, which asks more of a service.
+rangeio_status rangeio_log_partition_count(const rangeio_log *log,
+                                           const char *subscription,
+                                           const char *topic,
+                                           uint32_t *count,
+                                           rangeio_error **error);
 
 // Moves a subscription's cursors, forwards or back, without a subscriber. `topic` is as for rangeio_log_status.
 rangeio_status rangeio_log_commit(const rangeio_log *log,
@@ -572,6 +618,20 @@ rangeio_status rangeio_publisher_open(const rangeio_log *log,
                                       const rangeio_log_options *options,
                                       rangeio_publisher **publisher,
                                       rangeio_error **error);
+
+// A view of the same publisher, as rangeio_log_with_cancel makes one of a log. The publisher stays usable.
+//
+// A publish or flush asks `is_cancelled` only if it has to wait. A publish that the check cancels has queued nothing.
+// One that has queued its first message queues the rest too, beyond `buffer_bytes` if need be, and succeeds. After a
+// cancelled flush or import, queued messages are still sent. To end an import's wait for its files, cancel the reader.
+//
+// Only freeing the last of a publisher and its views flushes. If that is a view, its check can cancel the flush, and
+// messages that were not acknowledged may or may not be in the log.
+rangeio_status rangeio_publisher_with_cancel(const rangeio_publisher *publisher,
+                                             rangeio_cancel_check is_cancelled,
+                                             void *context,
+                                             rangeio_publisher **view,
+                                             rangeio_error **error);
 
 // Queues messages in order, and waits while `buffer_bytes` are unacknowledged. If one is too large or
 // malformed, none is queued, and the publisher stays usable.
@@ -610,6 +670,17 @@ rangeio_status rangeio_subscriber_open(const rangeio_log *log,
                                        rangeio_subscriber **subscriber,
                                        rangeio_error **error);
 
+// A view of the same subscriber, as rangeio_log_with_cancel makes one of a log. The subscriber stays usable, and
+// keeps its partitions until it and all its views are freed.
+//
+// A cancelled read hands over nothing, and a cancelled seek moves nothing. A cancelled commit may or may not have
+// taken effect. A cancelled export keeps its finished files, and moves the subscriber back to where they end.
+rangeio_status rangeio_subscriber_with_cancel(const rangeio_subscriber *subscriber,
+                                              rangeio_cancel_check is_cancelled,
+                                              void *context,
+                                              rangeio_subscriber **view,
+                                              rangeio_error **error);
+
 // The next batch, of at least one message. It waits up to `timeout_ms` for the first, or for ever if that is
 // negative, and then returns RANGEIO_TIMEOUT. RANGEIO_END means that the head or the `limit` was reached, or
 // that the subscriber was drained.
@@ -618,10 +689,14 @@ rangeio_status rangeio_subscriber_next(const rangeio_subscriber *subscriber,
                                        rangeio_message_batch **batch,
                                        rangeio_error **error);
 
-// Each partition's cursor behind all that rangeio_subscriber_next has returned.
+// Each partition's cursor after all that rangeio_subscriber_next has returned.
 rangeio_status rangeio_subscriber_positions(const rangeio_subscriber *subscriber,
                                             rangeio_cursors **cursors,
                                             rangeio_error **error);
+
+// Text that names the topic as it has been read. Store it with positions that you keep yourself, and give it to
+// the next subscriber as the option `history`. Free it with rangeio_text_free.
+rangeio_status rangeio_subscriber_history(const rangeio_subscriber *subscriber, char **text, rangeio_error **error);
 
 // Commits all that rangeio_subscriber_next has returned.
 rangeio_status rangeio_subscriber_commit(const rangeio_subscriber *subscriber, rangeio_error **error);
@@ -774,6 +849,18 @@ rangeio_status rangeio_reader_json(const rangeio_reader *reader,
                                    const char **json,
                                    rangeio_error **error);
 
+// Says why the callback fails, and whether a retry may help. The text is copied.
+void rangeio_reply_error(rangeio_reply *reply, const char *message, bool is_retryable);
+
+// Attaches a value of the caller's, such as an exception, to the callback's failure. rangeio_error_cause gives it
+// back. Unless `release` is NULL, it is called exactly once, on any thread, when nothing holds the error any more:
+// a reader or scan that has failed holds its error until it is freed. A value is released at once if `reply` is
+// NULL, if a second one replaces it, or if the callback succeeds.
+void rangeio_reply_cause(rangeio_reply *reply, void *cause, void (*release)(void *cause));
+
+// From the `size` callback, gives text that changes when the contents do, such as an ETag. It is copied.
+void rangeio_reply_version(rangeio_reply *reply, const char *version);
+
 // The whole source as a stream, in order, on `threads` threads. The caller releases it, which stops them.
 // With on_damage=skip, ask rangeio_stream_damage what was lost. To cancel it or watch it from other threads,
 // or if a consumer takes the stream away, use rangeio_scan_new and rangeio_scan_stream instead.
@@ -839,6 +926,10 @@ rangeio_status rangeio_source_describe(const rangeio_source *source, char **text
 
 // The source as text that any process, language or later release opens. Free it with rangeio_text_free.
 rangeio_status rangeio_source_descriptor(const rangeio_source *source, char **text, rangeio_error **error);
+
+// Whether the source holds a credential or a URL's query. Its descriptor leaves those out, so a source that is
+// opened from it needs rangeio_source_with_store_options.
+bool rangeio_source_has_secrets(const rangeio_source *source);
 
 // The schema that records are read with, as JSON. Free it with rangeio_text_free.
 rangeio_status rangeio_source_avro_schema(const rangeio_source *source, char **text, rangeio_error **error);
@@ -919,12 +1010,6 @@ rangeio_status rangeio_source_from_bytes(const void *data,
                                          rangeio_source **source,
                                          rangeio_error **error);
 
-// Says why the callback fails, and whether a retry may help. The text is copied.
-void rangeio_reply_error(rangeio_reply *reply, const char *message, bool is_retryable);
-
-// From the `size` callback, gives text that changes when the contents do, such as an ETag. It is copied.
-void rangeio_reply_version(rangeio_reply *reply, const char *version);
-
 // Frees text that a call stored in a `char **`.
 void rangeio_text_free(char *text);
 
@@ -955,6 +1040,13 @@ const rangeio_value *rangeio_value_at(const rangeio_value *value, size_t index);
 // The field or map entry called `key`, or NULL. Of equal keys in a map, the last counts.
 const rangeio_value *rangeio_value_get(const rangeio_value *value, const char *key);
 
+// As rangeio_value_get, but a missing field or entry is RANGEIO_INVALID_ARGUMENT. The error names it, and lists
+// those that the value has.
+rangeio_status rangeio_value_require(const rangeio_value *value,
+                                     const char *key,
+                                     const rangeio_value **child,
+                                     rangeio_error **error);
+
 // A boolean.
 rangeio_status rangeio_value_as_boolean(const rangeio_value *value, bool *boolean, rangeio_error **error);
 
@@ -966,6 +1058,10 @@ rangeio_status rangeio_value_as_double(const rangeio_value *value, double *numbe
 
 // Bytes, a fixed, or the UTF-8 of a string or an enum's symbol.
 rangeio_status rangeio_value_as_bytes(const rangeio_value *value, rangeio_bytes *bytes, rangeio_error **error);
+
+// A decimal or big-decimal as exact text with no exponent, such as "-12.50". Free it with rangeio_text_free.
+// One that is longer than max_decimal_digits is RANGEIO_LIMIT, as it is in JSON.
+rangeio_status rangeio_value_as_decimal(const rangeio_value *value, char **text, rangeio_error **error);
 
 #ifdef __cplusplus
 }  // extern "C"

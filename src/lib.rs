@@ -7,10 +7,11 @@
 //!
 //! The module [`log`] is a partitioned log of messages, with a bridge from and to Avro files.
 //!
-//! ```no_run
+//! ```
+//! # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/trips.avro");
 //! use rangeio::{Options, Source};
 //!
-//! let source = Source::new("trips/*.avro", &Options::new())?;
+//! let source = Source::new(path, &Options::new())?;
 //! for batch in source.scan()? {
 //!     println!("{} rows", batch?.num_rows());
 //! }
@@ -19,36 +20,14 @@
 
 #![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
 
-mod container;
-mod decode;
-mod error;
 mod ffi;
-pub mod log;
-mod memory;
-mod options;
-mod range;
-#[cfg(any(feature = "cloud", feature = "pubsublite"))]
-mod runtime;
-mod schema;
-mod source;
-mod stack;
-mod storage;
-mod varint;
 
-pub use apache_avro;
-pub use arrow_array;
-pub use arrow_schema;
-pub use container::{BlockInfo, Header};
-pub use decode::JsonStyle;
-pub use error::{Error, ErrorKind, Result};
 #[doc(hidden)]
-pub use options::OptionInfo;
-pub use options::Options;
-pub use range::{Progress, UNBOUNDED};
-pub use source::{BlockList, Control, Damage, Reader, Record, RecordBlock, Records, Scan, ScanControl, Source};
-pub use storage::{FileInfo, Storage, StorageFile};
-
-/// The state behind these locks stays usable after a panic, which is reported as an error elsewhere.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
+pub use rangeio_avro::OptionInfo;
+pub use rangeio_avro::{
+    BatchReader, BlockInfo, BlockList, Control, Damage, EmptyMatch, Error, ErrorKind, FileInfo, Header, InvalidUtf8,
+    JsonStyle, LogicalTypes, OnDamage, Options, Progress, Reader, Record, RecordBlock, Records, Result, Scan,
+    ScanControl, Source, Storage, StorageFile, UNBOUNDED, apache_avro, arrow_array, arrow_schema,
+};
+#[doc(inline)]
+pub use rangeio_log as log;

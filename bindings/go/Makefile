@@ -1,4 +1,5 @@
-# make test | test-beam | lint | example WORK=dir | bench-worker WORK=dir, each with PREFIX=an installed rangeio
+# make test | test-beam | build-tests | lint | example WORK=dir | bench-worker WORK=dir,
+# each with PREFIX=an installed rangeio
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
@@ -15,12 +16,13 @@ export CGO_LDFLAGS := -Wl,-rpath,$(abspath $(LIBDIR))
 
 OUT = $(abspath $(or $(WORK),$(error set WORK to a folder)))
 
-.PHONY: test test-released test-beam lint example bench-worker
+.PHONY: test test-released test-beam build-tests lint example bench-worker
 
 # Cached results would outlast a change to the library, hence -count.
 test: test-released
 	$(GO) test -count=1 -timeout=5m -race ./...
 	$(GO) test -count=1 -timeout=5m ./internal/leaks
+	CGO_ENABLED=0 $(GO) build . 2>&1 | sed 1d | head -n 1 | grep rangeio_needs_cgo
 
 test-released:
 	$(GO) run ./internal/surface . arrowio beamio | $(TESTS)/released/compare go
@@ -30,6 +32,12 @@ test-beam:
 	cd beamio && $(GO) test -count=1 -timeout=5m -race ./internal/...
 	cd beamio && $(GO) test -count=1 -timeout=5m .
 
+# Fills Go's build cache, so that the tests can later run beside others without compiling.
+build-tests:
+	$(GO) list -export -deps -test -race ./... > /dev/null
+	cd beamio && $(GO) list -export -deps -test -race ./internal/... > /dev/null
+	cd beamio && $(GO) list -export -deps -test . > /dev/null
+
 lint:
 	@unformatted=$$("$$($(GO) env GOROOT)/bin/gofmt" -l . $(EXAMPLE) $(BENCH)) && [ -z "$$unformatted" ] || \
 		{ echo "gofmt would change: $$unformatted"; exit 1; }
@@ -37,7 +45,7 @@ lint:
 		(cd $$module && $(GO) mod tidy -diff && $(GO) vet ./... && $(GO) run $(STATICCHECK) ./...) || exit 1; \
 	done
 
-# Runs the set-up in docs/go.md, but with the library that is installed already. Its checkout holds only the binding,
+# Runs the set-up in docs/using/go.md, but with the library that is installed already. Its checkout holds only the binding,
 # as `go get` would fetch it, and the example.
 example: RANGEIO = $(OUT)/go-checkout
 example:
@@ -45,7 +53,7 @@ example:
 	mkdir -p "$(RANGEIO)/bindings" "$(RANGEIO)/examples" "$(OUT)/go-user"
 	cp -R . "$(RANGEIO)/bindings/go"
 	cp -R $(EXAMPLE) ../../examples/trips.avro "$(RANGEIO)/examples/"
-	$(TESTS)/manual/block docs/go.md sh 1 | \
+	$(TESTS)/manual/block docs/using/go.md sh 1 | \
 		sed '/^make /d; s|$$HOME/.local/lib|$(abspath $(LIBDIR))|; s|^go |$(GO) |' > "$(OUT)/go-user/set-up"
 	cd "$(OUT)/go-user" && unset PKG_CONFIG_PATH CGO_LDFLAGS && RANGEIO="$(RANGEIO)" sh -eu set-up > printed
 	grep -qx '3 University' "$(OUT)/go-user/printed"

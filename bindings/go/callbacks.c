@@ -19,9 +19,10 @@ static rangeio_status file_size(void *context, void *file, uint64_t *size, range
 
 static rangeio_status read_at(void *context, void *file, uint64_t offset, uint8_t *buffer, size_t capacity,
                               size_t *count, rangeio_reply *reply) {
+  (void)context;
   *count = 0;
   if (capacity == 0) return RANGEIO_OK;
-  return rangeiogoReadAt((uintptr_t)context, (uintptr_t)file, offset, buffer, capacity, count, reply);
+  return rangeiogoReadAt((uintptr_t)file, offset, buffer, capacity, count, reply);
 }
 
 static void close_file(void *context, void *file) {
@@ -49,3 +50,9 @@ rangeio_status rangeiogo_from_bytes(const uint8_t *data, size_t size, uintptr_t 
                                      rangeio_source **source, rangeio_error **error) {
   return rangeio_source_from_bytes(data, size, release, (void *)pin, options, source, error);
 }
+
+void rangeiogo_reply_cause(rangeio_reply *reply, uintptr_t cause) {
+  rangeio_reply_cause(reply, (void *)cause, release);
+}
+
+uintptr_t rangeiogo_error_cause(const rangeio_error *error) { return (uintptr_t)rangeio_error_cause(error); }

@@ -1,4 +1,4 @@
-// Constructors that take a Go handle as an integer, because Go must not hold one as a pointer.
+// Calls that pass a Go handle as an integer, because Go must not hold one as a pointer.
 
 #include <rangeio.h>
 
@@ -11,3 +11,8 @@ rangeio_status rangeiogo_from_descriptor(const char *descriptor, uintptr_t stora
 
 rangeio_status rangeiogo_from_bytes(const uint8_t *data, size_t size, uintptr_t pin, const rangeio_options *options,
                                      rangeio_source **source, rangeio_error **error);
+
+void rangeiogo_reply_cause(rangeio_reply *reply, uintptr_t cause);
+
+// 0 if the error has none.
+uintptr_t rangeiogo_error_cause(const rangeio_error *error);

@@ -9,5 +9,6 @@
 //
 // Later releases may add fields to any struct but [Cursor], so literals must name their fields.
 //
-// The package links the native rangeio library, which it finds through pkg-config.
+// The package needs cgo: a C compiler, and CGO_ENABLED=1. It links the native rangeio library, which it finds
+// through pkg-config.
 package rangeio

@@ -1,11 +1,12 @@
 package rangeio
 
-// #include <rangeio.h>
+// #include "callbacks.h"
 import "C"
 
 import (
 	"fmt"
 	"io/fs"
+	"runtime/cgo"
 )
 
 // ErrorKind is a kind of error, to test for with errors.Is. Later releases may add kinds.
@@ -16,7 +17,7 @@ const (
 	ErrInvalidArgument ErrorKind = C.RANGEIO_INVALID_ARGUMENT // A bad option, range, descriptor or order of calls.
 	ErrNotFound        ErrorKind = C.RANGEIO_NOT_FOUND        // No such file, topic or subscription. Also fs.ErrNotExist.
 	ErrIO              ErrorKind = C.RANGEIO_IO               // The storage failed or refused.
-	ErrChanged         ErrorKind = C.RANGEIO_CHANGED          // A file is no longer the one that was listed.
+	ErrChanged         ErrorKind = C.RANGEIO_CHANGED          // A file or topic is not the one that was seen.
 	ErrNotAvro         ErrorKind = C.RANGEIO_NOT_AVRO         // A file is not an Avro container file.
 	ErrDamaged         ErrorKind = C.RANGEIO_DAMAGED          // A file is truncated or corrupt.
 	ErrInvalidSchema   ErrorKind = C.RANGEIO_INVALID_SCHEMA   // Schema text is not a valid schema.
@@ -31,30 +32,11 @@ const (
 	ErrClosed          ErrorKind = 1000                       // Close was called. Also fs.ErrClosed.
 )
 
-var kindNames = map[ErrorKind]string{
-	ErrInvalidArgument: "invalid argument",
-	ErrNotFound:        "not found",
-	ErrIO:              "I/O error",
-	ErrChanged:         "file changed",
-	ErrNotAvro:         "not an Avro container file",
-	ErrDamaged:         "damaged file",
-	ErrInvalidSchema:   "invalid schema",
-	ErrSchemaMismatch:  "schema mismatch",
-	ErrUnrepresentable: "unrepresentable value",
-	ErrLimit:           "limit exceeded",
-	ErrUnsupported:     "unsupported",
-	ErrCancelled:       "cancelled",
-	ErrInternal:        "internal error",
-	ErrOutOfRange:      "cursor out of range",
-	ErrBusy:            "busy",
-	ErrClosed:          "closed",
-}
-
 func (k ErrorKind) Error() string {
-	if name, ok := kindNames[k]; ok {
-		return name
+	if k == ErrClosed {
+		return "closed"
 	}
-	return fmt.Sprintf("error of kind %d", int32(k))
+	return C.GoString(C.rangeio_status_name(status(k)))
 }
 
 // Error says what went wrong, and where. Every error of this package but io.EOF is one.
@@ -97,8 +79,11 @@ func takeError(native *C.rangeio_error) *Error {
 		Path:      C.GoString(C.rangeio_error_path(native)),
 		Offset:    -1,
 		Retryable: bool(C.rangeio_error_is_retryable(native)),
+		message:   C.GoString(C.rangeio_error_message(native)),
 	}
-	failure.message, failure.cause = redeemTicket(C.GoString(C.rangeio_error_message(native)))
+	if cause := C.rangeiogo_error_cause(native); cause != 0 {
+		failure.cause = cgo.Handle(cause).Value().(error)
+	}
 	var offset C.uint64_t
 	if C.rangeio_error_offset(native, &offset) {
 		failure.Offset = int64(offset)

@@ -8,8 +8,8 @@ import "context"
 // Log holds topics with numbered partitions, and subscriptions with a cursor per partition. Any goroutines may use
 // it at once. Its publishers and subscribers may outlive it.
 //
-// A call of a log, publisher or subscriber whose context ends fails with [ErrCancelled]. If it had begun, it may still
-// take effect, but before any later call of the same value that takes a context.
+// A call of a log, publisher or subscriber whose context ends fails with [ErrCancelled]. It may or may not have taken
+// effect, and is safe to repeat. No goroutine is left behind.
 type Log struct {
 	handle handle
 	native *C.rangeio_log
@@ -38,9 +38,9 @@ func (l *Log) CreateTopic(ctx context.Context, topic string, partitions int) err
 	if err != nil {
 		return err
 	}
-	return l.handle.runWithTexts(ctx, func(texts *cStrings) func(errorOut) status {
+	return l.runWithTexts(ctx, func(log *C.rangeio_log, texts *cStrings) func(errorOut) status {
 		topic := texts.add("the topic", topic)
-		return func(e errorOut) status { return C.rangeio_log_create_topic(l.native, topic, count, e) }
+		return func(e errorOut) status { return C.rangeio_log_create_topic(log, topic, count, e) }
 	})
 }
 
@@ -50,9 +50,9 @@ func (l *Log) GrowTopic(ctx context.Context, topic string, partitions int) error
 	if err != nil {
 		return err
 	}
-	return l.handle.runWithTexts(ctx, func(texts *cStrings) func(errorOut) status {
+	return l.runWithTexts(ctx, func(log *C.rangeio_log, texts *cStrings) func(errorOut) status {
 		topic := texts.add("the topic", topic)
-		return func(e errorOut) status { return C.rangeio_log_grow_topic(l.native, topic, count, e) }
+		return func(e errorOut) status { return C.rangeio_log_grow_topic(log, topic, count, e) }
 	})
 }
 
@@ -62,31 +62,29 @@ func (l *Log) Trim(ctx context.Context, topic string, cursors []Cursor) error {
 	if err != nil {
 		return err
 	}
-	return l.handle.runWithTexts(ctx, func(texts *cStrings) func(errorOut) status {
+	return l.runWithTexts(ctx, func(log *C.rangeio_log, texts *cStrings) func(errorOut) status {
 		topic := texts.add("the topic", topic)
-		return func(e errorOut) status { return C.rangeio_log_trim(l.native, topic, list, count, e) }
+		return func(e errorOut) status { return C.rangeio_log_trim(log, topic, list, count, e) }
 	})
 }
 
 // CreateSubscription creates a subscription at the topic's oldest messages. Cursors that exist stay as they are.
 func (l *Log) CreateSubscription(ctx context.Context, subscription, topic string) error {
-	return l.handle.runWithTexts(ctx, func(texts *cStrings) func(errorOut) status {
+	return l.runWithTexts(ctx, func(log *C.rangeio_log, texts *cStrings) func(errorOut) status {
 		subscription, topic := texts.add("the subscription", subscription), texts.add("the topic", topic)
-		return func(e errorOut) status { return C.rangeio_log_create_subscription(l.native, subscription, topic, e) }
+		return func(e errorOut) status { return C.rangeio_log_create_subscription(log, subscription, topic, e) }
 	})
 }
 
 // Status gives each partition's committed cursor, head and backlog. The topic may be "" once the subscription has a
 // cursor.
 func (l *Log) Status(ctx context.Context, subscription, topic string) ([]PartitionStatus, error) {
-	return await(ctx, &l.handle, func() ([]PartitionStatus, error) {
-		var list *C.rangeio_statuses
-		err := callWithTexts(func(texts *cStrings) func(errorOut) status {
-			subscription, topic := texts.add("the subscription", subscription), texts.optional("the topic", topic)
-			return func(e errorOut) status { return C.rangeio_log_status(l.native, subscription, topic, &list, e) }
-		})
-		return takeStatuses(list), err
-	}, nil)
+	var list *C.rangeio_statuses
+	err := l.runWithTexts(ctx, func(log *C.rangeio_log, texts *cStrings) func(errorOut) status {
+		subscription, topic := texts.add("the subscription", subscription), texts.optional("the topic", topic)
+		return func(e errorOut) status { return C.rangeio_log_status(log, subscription, topic, &list, e) }
+	})
+	return takeStatuses(list), err
 }
 
 // Commit moves a subscription's cursors, forwards or back, without a subscriber. The topic is as for [Log.Status].
@@ -95,9 +93,9 @@ func (l *Log) Commit(ctx context.Context, subscription, topic string, cursors []
 	if err != nil {
 		return err
 	}
-	return l.handle.runWithTexts(ctx, func(texts *cStrings) func(errorOut) status {
+	return l.runWithTexts(ctx, func(log *C.rangeio_log, texts *cStrings) func(errorOut) status {
 		subscription, topic := texts.add("the subscription", subscription), texts.optional("the topic", topic)
-		return func(e errorOut) status { return C.rangeio_log_commit(l.native, subscription, topic, list, count, e) }
+		return func(e errorOut) status { return C.rangeio_log_commit(log, subscription, topic, list, count, e) }
 	})
 }
 
@@ -105,4 +103,10 @@ func (l *Log) Commit(ctx context.Context, subscription, topic string, cursors []
 func (l *Log) Close() error {
 	l.handle.shut(func() {})
 	return nil
+}
+
+func (l *Log) runWithTexts(ctx context.Context, prepare func(*C.rangeio_log, *cStrings) func(errorOut) status) error {
+	return l.run(ctx, func(log *C.rangeio_log) error {
+		return callWithTexts(func(texts *cStrings) func(errorOut) status { return prepare(log, texts) })
+	})
 }

@@ -48,7 +48,7 @@ func TestEndingContextsLoseNoBatch(t *testing.T) {
 	}
 }
 
-func TestAnAbandonedPublishKeepsItsPlace(t *testing.T) {
+func TestAPublishThatHasBegunQueuesAllItsMessages(t *testing.T) {
 	log := orders(t, "")
 	// Each message waits until the one before it is on the disk.
 	publisher := publisherOf(t, log, rangeio.WithOption("buffer_bytes", "1"))
@@ -62,9 +62,7 @@ func TestAnAbandonedPublishKeepsItsPlace(t *testing.T) {
 		runtime.Gosched()
 	}
 	cancel()
-	if err := <-result; err != nil {
-		fx.Is(t, err, rangeio.ErrCancelled, context.Canceled)
-	}
+	fx.Is(t, <-result, nil)
 	data[0] = 'x'
 	fx.Is(t, publisher.Publish(t.Context(), text("b")), nil)
 	fx.Is(t, publisher.Close(), nil)
@@ -127,18 +125,16 @@ func TestAStoppedExportLosesNothing(t *testing.T) {
 }
 
 func TestAStoppedImportLeavesThePublisherUsable(t *testing.T) {
-	file, resume := fx.Samples(30), make(chan struct{})
+	file := fx.Samples(30)
 	ctx, cancel := context.WithCancel(t.Context())
 	storage := func(string) (rangeio.Content, error) {
 		cancel()
-		<-resume
 		return rangeio.Content{Reader: bytes.NewReader(file), Size: int64(len(file))}, nil
 	}
 	source := fx.Must(rangeio.FromFiles([]rangeio.FileInfo{{Path: "a", Size: int64(len(file))}}, storage))
 	log := orders(t, "")
 	publisher := publisherOf(t, log)
 	fx.Is(t, fx.Second(publisher.Import(ctx, open(t, source))), rangeio.ErrCancelled, context.Canceled)
-	close(resume)
 	fx.Equal(t, fx.Must(publisher.Import(t.Context(), open(t, source))), 30)
 	fx.Equal(t, fx.Must(subscriberOf(t, log, deduplicate).Export(t.Context(), t.TempDir())).Messages, 30)
 }
@@ -156,6 +152,7 @@ func logCalls(t *testing.T, log *rangeio.Log, p *rangeio.Publisher, s *rangeio.S
 		func() error { return s.Seek(ctx, 0, rangeio.SeekBeginning()) },
 		func() error { return fx.Second(s.Status(ctx)) },
 		func() error { return fx.Second(s.Positions()) },
+		func() error { return fx.Second(s.History()) },
 		func() error { return fx.Second(s.Watermark()) },
 	}
 }

@@ -113,6 +113,16 @@ func TestCursorsMoveOnlyWithACommit(t *testing.T) {
 	fx.Equal(t, dataLeft(t, subscriberOf(t, log)), "d")
 }
 
+func TestAHistoryFitsOnlyItsOwnTopic(t *testing.T) {
+	log := orders(t, "ab")
+	subscriber := subscriberOf(t, log)
+	fx.Equal(t, dataLeft(t, subscriber), "ab")
+	history := rangeio.WithOption("history", fx.Must(subscriber.History()))
+	subscriber.Close()
+	fx.Equal(t, dataLeft(t, subscriberOf(t, log, history)), "ab")
+	fx.Is(t, fx.Second(orders(t, "abc").Subscriber(t.Context(), "billing", history)), rangeio.ErrChanged)
+}
+
 func TestSeekTargets(t *testing.T) {
 	log := orders(t, "abcd")
 	subscriber := subscriberOf(t, log)

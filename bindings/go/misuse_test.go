@@ -197,3 +197,9 @@ func TestAbandonedReaderIsCollected(t *testing.T) {
 		}
 	}
 }
+
+func TestKindsOfErrorHaveNames(t *testing.T) {
+	fx.Equal(t, rangeio.ErrIO.Error(), "I/O error")
+	fx.Equal(t, rangeio.ErrOutOfRange.Error(), "cursor out of range")
+	fx.Equal(t, rangeio.ErrClosed.Error(), "closed")
+}

@@ -6,7 +6,6 @@ import "C"
 import (
 	"context"
 	"io"
-	"slices"
 )
 
 // Publisher writes to one topic, in batches, in order per partition. Any goroutines may use it at once.
@@ -21,34 +20,33 @@ type Publisher struct {
 
 // Publisher gives a publisher to a topic that exists, which the caller closes. The context covers only this call.
 func (l *Log) Publisher(ctx context.Context, topic string, options ...Option) (*Publisher, error) {
-	options = slices.Clone(options)
-	return await(ctx, &l.handle, func() (*Publisher, error) {
-		var native *C.rangeio_publisher
-		err := callWithName("the topic", topic, options,
+	var native *C.rangeio_publisher
+	err := l.run(ctx, func(log *C.rangeio_log) error {
+		return callWithName("the topic", topic, options,
 			func(topic *C.char, set *C.rangeio_log_options, e errorOut) status {
-				return C.rangeio_publisher_open(l.native, topic, set, &native, e)
+				return C.rangeio_publisher_open(log, topic, set, &native, e)
 			})
-		if err != nil {
-			return nil, err
-		}
-		publisher := &Publisher{native: native}
-		publisher.handle.start(func() { C.rangeio_publisher_free(native) })
-		return publisher, nil
-	}, func(unwanted *Publisher) { _ = unwanted.Shutdown(ctx) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	publisher := &Publisher{native: native}
+	publisher.handle.start(func() { C.rangeio_publisher_free(native) })
+	return publisher, nil
 }
 
 // Publish queues copies of messages in order, and waits while the buffer is full. If one is too large or malformed,
-// none is queued. If the context ends during the call, they may still be published.
+// none is queued. If the context ends during the call, it either queues them all and returns nil, or queues none.
 func (p *Publisher) Publish(ctx context.Context, messages ...Message) error {
-	batch := pack(messages)
-	return p.handle.run(ctx, func() error { return batch.publish(p.native) })
+	return p.run(ctx, pack(messages).publish)
 }
 
-// Flush returns once every message queued before the call has been acknowledged.
-func (p *Publisher) Flush(ctx context.Context) error { return p.handle.run(ctx, p.flush) }
+// Flush returns once every message queued before the call has been acknowledged. If the context ends first, they are
+// still sent.
+func (p *Publisher) Flush(ctx context.Context) error { return p.run(ctx, flush) }
 
-func (p *Publisher) flush() error {
-	return call(func(e errorOut) status { return C.rangeio_publisher_flush(p.native, e) })
+func flush(publisher *C.rangeio_publisher) error {
+	return call(func(e errorOut) status { return C.rangeio_publisher_flush(publisher, e) })
 }
 
 // Acknowledged says how many messages have been acknowledged.
@@ -66,24 +64,24 @@ func (p *Publisher) Import(ctx context.Context, reader *Reader, options ...Optio
 	if reader == nil {
 		return 0, newError(ErrInvalidArgument, "the reader is nil")
 	}
-	options = slices.Clone(options)
-	return await(ctx, &p.handle, func() (int64, error) {
+	var count C.uint64_t
+	err := p.run(ctx, func(publisher *C.rangeio_publisher) error {
 		if err := reader.begin(asMessages); err == io.EOF {
-			return 0, newError(ErrInvalidArgument, "an import needs a reader that has not been read from")
+			return newError(ErrInvalidArgument, "an import needs a reader that has not been read from")
 		} else if err != nil {
-			return 0, err
+			return err
 		}
-		var count C.uint64_t
 		err := reader.use(func() error {
 			defer cancelAtEnd(ctx, func() { C.rangeio_reader_cancel(reader.native) })()
 			return callWithLogOptions(options, func(set *C.rangeio_log_options, e errorOut) status {
-				return C.rangeio_publisher_import(p.native, reader.native, set, &count, e)
+				return C.rangeio_publisher_import(publisher, reader.native, set, &count, e)
 			})
 		})
 		// Whether an error is final is for the native reader to say.
 		_ = reader.finish(int64(count), nil)
-		return int64(count), blameContext(ctx, reader.explain(err))
-	}, nil)
+		return reader.explain(err)
+	})
+	return int64(count), err
 }
 
 // Close waits for running calls, flushes, frees the publisher, and reports a failure. Only the first call of Close
@@ -103,7 +101,7 @@ func (p *Publisher) Shutdown(ctx context.Context) error {
 		}
 		defer cancelAtEnd(ctx, cancel)()
 		p.handle.calls.Wait()
-		p.closeErr = blameContext(ctx, p.flush())
+		p.closeErr = blameContext(ctx, flush(p.native))
 	})
 	return p.closeErr
 }

@@ -32,8 +32,12 @@ func (t SeekTarget) String() string { return t.text }
 
 // Seek goes on at target in one partition, or in [AllPartitions]. It commits nothing.
 func (s *Subscriber) Seek(ctx context.Context, partition int, target SeekTarget) error {
-	return s.handle.runWithTexts(ctx, func(texts *cStrings) func(errorOut) status {
-		target := texts.add("the target", target.text)
-		return func(e errorOut) status { return C.rangeio_subscriber_seek(s.native, C.int64_t(partition), target, e) }
+	return s.run(ctx, func(subscriber *C.rangeio_subscriber) error {
+		return callWithTexts(func(texts *cStrings) func(errorOut) status {
+			target := texts.add("the target", target.text)
+			return func(e errorOut) status {
+				return C.rangeio_subscriber_seek(subscriber, C.int64_t(partition), target, e)
+			}
+		})
 	})
 }

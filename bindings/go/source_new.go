@@ -63,6 +63,7 @@ func FromFiles(files []FileInfo, storage Storage, options ...Option) (*Source, e
 // FromReaderAt gives a source of one container file of size bytes, which messages call name. The reader is used as
 // a [Storage] is, and is never closed.
 func FromReaderAt(name string, reader io.ReaderAt, size int64, options ...Option) (*Source, error) {
+	reader = steady(reader) // Once, so that all pieces read one version.
 	storage := func(string) (Content, error) { return Content{Reader: reader, Size: size}, nil }
 	return FromFiles([]FileInfo{{Path: name, Size: size}}, storage, options...)
 }

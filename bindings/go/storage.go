@@ -1,6 +1,6 @@
 package rangeio
 
-// #include <rangeio.h>
+// #include "callbacks.h"
 import "C"
 
 import (
@@ -17,12 +17,13 @@ import (
 // Storage opens the file that was listed as path.
 //
 // It and the files that it opens are called from several goroutines at once, and one path may be open several
-// times. An error or a panic fails the read. An error that is fs.ErrNotExist becomes [ErrNotFound] and any other
-// [ErrIO]; errors.Is finds it in both. It is [Error.Retryable] if it is a dropped connection, or has a method
-// Timeout or Retryable that returns true.
+// times. An error or a panic fails the read. An error that is fs.ErrNotExist becomes [ErrNotFound], one that is
+// [ErrChanged] stays so, and any other becomes [ErrIO]; errors.Is finds it in each. It is [Error.Retryable] if it is
+// a dropped connection, or has a method Timeout or Retryable that returns true.
 type Storage func(path string) (Content, error)
 
-// Content is an open file of a [Storage].
+// Content is an open file of a [Storage]. Its Reader must keep giving the version that was opened, or fail, best with
+// [ErrChanged]. An *os.File is checked for that.
 type Content struct {
 	_       struct{}
 	Reader  io.ReaderAt
@@ -31,24 +32,19 @@ type Content struct {
 	Closer  io.Closer // If not nil, it is closed once when the file is no longer needed. Its error is dropped.
 }
 
-// A releaser is what the native library holds by a handle.
+// A releaser has something to do when the native library lets go of its handle.
 type releaser interface{ release() }
 
 type releaseFunc func()
 
 func (f releaseFunc) release() { f() }
 
-type lentStorage struct {
-	open Storage
-	ticketBook
-}
-
 // lend gives a handle that the native library releases, or 0 for local files.
 func (s Storage) lend() C.uintptr_t {
 	if s == nil {
 		return 0
 	}
-	return C.uintptr_t(cgo.NewHandle(&lentStorage{open: s}))
+	return C.uintptr_t(cgo.NewHandle(s))
 }
 
 type lentFile Content
@@ -74,63 +70,68 @@ func (f *lentFile) check() error {
 }
 
 // answer runs the caller's code, and turns its error or panic into a reply.
-func (s *lentStorage) answer(reply *C.rangeio_reply, work func() error) (result status) {
+func answer(reply *C.rangeio_reply, work func() error) (result status) {
 	defer func() {
 		switch value := recover().(type) {
 		case nil:
 		case error:
-			result = s.refuse(reply, fmt.Errorf("the storage panicked: %w", value))
+			result = refuse(reply, fmt.Errorf("the storage panicked: %w", value))
 		default:
-			result = s.refuse(reply, fmt.Errorf("the storage panicked: %v", value))
+			result = refuse(reply, fmt.Errorf("the storage panicked: %v", value))
 		}
 	}()
 	if err := work(); err != nil {
-		return s.refuse(reply, err)
+		return refuse(reply, err)
 	}
 	return C.RANGEIO_OK
 }
 
-func (s *lentStorage) refuse(reply *C.rangeio_reply, err error) status {
+func refuse(reply *C.rangeio_reply, err error) status {
 	var texts cStrings
 	defer texts.free()
 	// Unlike a call of Error, fmt survives a method that panics.
 	message := strings.ReplaceAll(fmt.Sprint(err), "\x00", `\x00`)
-	isMissing, isRetryable := classify(err)
-	C.rangeio_reply_error(reply, texts.add("the message", s.issue(err)+message), C.bool(isRetryable))
-	if isMissing {
-		return C.RANGEIO_NOT_FOUND
-	}
-	return C.RANGEIO_IO
+	kind, isRetryable := classify(err)
+	C.rangeio_reply_error(reply, texts.add("the message", message), C.bool(isRetryable))
+	C.rangeiogo_reply_cause(reply, C.uintptr_t(cgo.NewHandle(err)))
+	return status(kind)
 }
 
-func classify(err error) (isMissing, isRetryable bool) {
+func classify(err error) (kind ErrorKind, isRetryable bool) {
 	// The error's methods are the caller's code too.
 	defer func() { _ = recover() }()
+	switch kind = ErrIO; {
+	case errors.Is(err, fs.ErrNotExist):
+		kind = ErrNotFound
+	case errors.Is(err, ErrChanged):
+		kind = ErrChanged
+	}
 	var timeout interface{ Timeout() bool }
 	var retryable interface{ Retryable() bool }
-	isMissing = errors.Is(err, fs.ErrNotExist)
 	if errors.As(err, &retryable) {
-		return isMissing, retryable.Retryable()
+		return kind, retryable.Retryable()
 	}
 	isDropped := errors.Is(err, io.ErrUnexpectedEOF) ||
 		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.ECONNABORTED) || errors.Is(err, syscall.EPIPE)
-	return isMissing, isDropped || errors.As(err, &timeout) && timeout.Timeout()
+	return kind, isDropped || errors.As(err, &timeout) && timeout.Timeout()
 }
 
 //export rangeiogoRelease
 func rangeiogoRelease(handle C.uintptr_t) {
 	defer cgo.Handle(handle).Delete()
-	cgo.Handle(handle).Value().(releaser).release()
+	if held, ok := cgo.Handle(handle).Value().(releaser); ok {
+		held.release()
+	}
 }
 
 //export rangeiogoOpen
 func rangeiogoOpen(storage C.uintptr_t, path *C.char, handle *C.uintptr_t, reply *C.rangeio_reply) C.rangeio_status {
-	lent := cgo.Handle(storage).Value().(*lentStorage)
-	return lent.answer(reply, func() error {
-		content, err := lent.open(C.GoString(path))
+	return answer(reply, func() error {
+		content, err := cgo.Handle(storage).Value().(Storage)(C.GoString(path))
 		if err != nil {
 			return err
 		}
+		content.Reader = steady(content.Reader)
 		file := (*lentFile)(&content)
 		if err := file.check(); err != nil {
 			file.release()
@@ -154,10 +155,10 @@ func rangeiogoSize(handle C.uintptr_t, size *C.uint64_t, reply *C.rangeio_reply)
 
 //export rangeiogoReadAt
 func rangeiogoReadAt(
-	storage, handle C.uintptr_t, offset C.uint64_t, buffer *C.uint8_t, capacity C.size_t, count *C.size_t,
+	handle C.uintptr_t, offset C.uint64_t, buffer *C.uint8_t, capacity C.size_t, count *C.size_t,
 	reply *C.rangeio_reply,
 ) C.rangeio_status {
-	return cgo.Handle(storage).Value().(*lentStorage).answer(reply, func() error {
+	return answer(reply, func() error {
 		file := cgo.Handle(handle).Value().(*lentFile)
 		read, err := file.Reader.ReadAt(unsafe.Slice((*byte)(buffer), capacity), int64(offset))
 		switch {

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	rangeio "github.com/rangeio/rangeio/bindings/go"
 	fx "github.com/rangeio/rangeio/bindings/go/internal/fixture"
@@ -44,6 +45,35 @@ func TestAnyReaderAtIsStorage(t *testing.T) {
 		fx.Equal(t, idsOf(t, fx.Must(source.Split(1000))...), fx.Span(0, 100))
 	}
 	checkSamples(t, faultyAfter(file, len(file), func() (int, error) { return 0, io.EOF }), 100)
+}
+
+func TestALocalFileThatIsOverwrittenFailsTheRead(t *testing.T) {
+	file := fx.Samples(100)
+	path := fx.Write(t, "a.avro", file)
+	opened := fx.Must(os.Open(path))
+	defer opened.Close()
+	// The same bytes would read without a fault, so only the check can fail the read.
+	overwrite := func() {
+		later := fx.Must(os.Stat(path)).ModTime().Add(time.Second)
+		fx.Is(t, errors.Join(os.WriteFile(path, file, 0o600), os.Chtimes(path, later, later)), nil)
+	}
+	whole := fx.Must(rangeio.FromReaderAt("a", opened, int64(len(file))))
+	overwrite()
+	fx.Is(t, fx.Second(whole.Header()), rangeio.ErrChanged)
+
+	// Small blocks of over a megabyte in all, which take several reads.
+	file = fx.Samples(20_000)
+	overwrite()
+	listed := []rangeio.FileInfo{{Path: "a", Size: int64(len(file))}}
+	reader := fx.Must(fx.Must(rangeio.FromFiles(listed, func(string) (rangeio.Content, error) {
+		return rangeio.Content{Reader: opened, Size: int64(len(file))}, nil
+	})).Reader(t.Context()))
+	defer reader.Close()
+	fx.Is(t, reader.Decode(new(any)), nil)
+	overwrite()
+	err := fx.Second(fx.Collect(rangeio.Records[struct{}](reader)))
+	fx.Is(t, err, rangeio.ErrChanged)
+	fx.Equal(t, errors.Is(err, rangeio.ErrIO), false)
 }
 
 func TestStorageOpensClosesAndVersions(t *testing.T) {
@@ -92,7 +122,7 @@ func TestStorageFaultsAreErrors(t *testing.T) {
 		fx.Is(t, err, rangeio.ErrIO)
 		fx.Says(t, err, words)
 		fx.Equal(t, errors.Is(err, own), strings.HasSuffix(words, "own"))
-		fx.Equal(t, strings.Contains(err.Error(), "go error") || details(err).Retryable, false)
+		fx.Equal(t, details(err).Retryable, false)
 	}
 	early := faultyAfter(file, len(file)/2, func() (int, error) { return 0, io.EOF })
 	fx.Is(t, fx.Second(idsLeft(open(t, early))), rangeio.ErrChanged)
@@ -123,6 +153,20 @@ func TestEachReadGetsItsOwnStorageError(t *testing.T) {
 		distinct[cause] = true
 	}
 	fx.Equal(t, len(distinct), len(causes))
+}
+
+func TestAFailedReaderKeepsItsCauseWhileOthersFail(t *testing.T) {
+	source := fx.Must(rangeio.FromFiles([]rangeio.FileInfo{{Path: "a", Size: 9}}, func(string) (rangeio.Content, error) {
+		return rangeio.Content{}, errors.New("the same words")
+	}))
+	reader := open(t, source)
+	// After NextOffset, it is the native reader that remembers the failure.
+	cause := errors.Unwrap(fx.Second(reader.NextOffset()))
+	fx.Says(t, cause, "the same words")
+	for range 5000 {
+		fx.Is(t, fx.Second(source.Header()), rangeio.ErrIO)
+	}
+	fx.Is(t, fx.Second(reader.NextOffset()), cause)
 }
 
 func TestRetryFromCheckpoint(t *testing.T) {

@@ -8,12 +8,8 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"slices"
 	"time"
 )
-
-// A native cancel is final, so a read waits in slices of this length and looks at its context between them.
-const readSlice = 50 * time.Millisecond
 
 // Subscriber reads one subscription, in order per partition. Any goroutines may use it at once.
 //
@@ -33,57 +29,38 @@ type Exported struct {
 // Subscriber gives a subscriber at the subscription's committed cursors, which the caller closes. The context covers
 // only this call.
 func (l *Log) Subscriber(ctx context.Context, subscription string, options ...Option) (*Subscriber, error) {
-	options = slices.Clone(options)
-	return await(ctx, &l.handle, func() (*Subscriber, error) {
-		var native *C.rangeio_subscriber
-		err := callWithName("the subscription", subscription, options,
+	var native *C.rangeio_subscriber
+	err := l.run(ctx, func(log *C.rangeio_log) error {
+		return callWithName("the subscription", subscription, options,
 			func(subscription *C.char, set *C.rangeio_log_options, e errorOut) status {
-				return C.rangeio_subscriber_open(l.native, subscription, set, &native, e)
+				return C.rangeio_subscriber_open(log, subscription, set, &native, e)
 			})
-		if err != nil {
-			return nil, err
-		}
-		subscriber := &Subscriber{native: native}
-		subscriber.handle.start(func() { C.rangeio_subscriber_free(native) })
-		return subscriber, nil
-	}, func(unwanted *Subscriber) { _ = unwanted.Close() })
+	})
+	if err != nil {
+		return nil, err
+	}
+	subscriber := &Subscriber{native: native}
+	subscriber.handle.start(func() { C.rangeio_subscriber_free(native) })
+	return subscriber, nil
 }
 
 // Next waits for a batch of at least one message. It returns io.EOF at the head unless the subscriber follows, at its
-// limit, and after [Subscriber.Drain]. If the context ends first, nothing is handed over and the subscriber stays usable.
+// limit, and after [Subscriber.Drain]. If the context ends first, nothing is handed over and the subscriber stays
+// usable.
 func (s *Subscriber) Next(ctx context.Context) ([]Received, error) {
-	for {
-		if batch, err := s.nextInSlice(ctx); batch != nil || err != nil {
-			return batch, err
-		}
-	}
-}
-
-// nextInSlice is never abandoned, because a batch counts as handed over once the native call has returned it.
-func (s *Subscriber) nextInSlice(ctx context.Context) ([]Received, error) {
-	if err := s.handle.enterInOrder(ctx); err != nil {
-		return nil, err
-	}
-	defer s.handle.calls.Done()
-	wait := readSlice
-	if deadline, ok := ctx.Deadline(); ok {
-		wait = max(min(wait, time.Until(deadline)), time.Millisecond)
-	}
 	var batch *C.rangeio_message_batch
-	var failure *C.rangeio_error
-	result := C.rangeio_subscriber_next(s.native, C.int64_t(wait.Milliseconds()), &batch, &failure)
-	if result == C.RANGEIO_TIMEOUT {
-		return nil, nil
-	}
-	if err := outcome(result, &failure); err != nil {
-		return nil, s.blameClose(err)
+	err := s.callWithin(ctx, func(subscriber *C.rangeio_subscriber, e errorOut) status {
+		return C.rangeio_subscriber_next(subscriber, -1, &batch, e)
+	})
+	if err != nil {
+		return nil, s.blameClose(ctx, err)
 	}
 	return takeBatch(batch), nil
 }
 
 // blameClose replaces the native cancellation that Close causes.
-func (s *Subscriber) blameClose(err error) error {
-	if errors.Is(err, ErrCancelled) {
+func (s *Subscriber) blameClose(ctx context.Context, err error) error {
+	if errors.Is(err, ErrCancelled) && ctx.Err() == nil {
 		return s.handle.use(func() error { return err })
 	}
 	return err
@@ -97,8 +74,8 @@ func (s *Subscriber) Batches(ctx context.Context) iter.Seq2[[]Received, error] {
 
 // Commit commits every batch that has been handed over, whole.
 func (s *Subscriber) Commit(ctx context.Context) error {
-	return s.handle.run(ctx, func() error {
-		return call(func(e errorOut) status { return C.rangeio_subscriber_commit(s.native, e) })
+	return s.callWithin(ctx, func(subscriber *C.rangeio_subscriber, e errorOut) status {
+		return C.rangeio_subscriber_commit(subscriber, e)
 	})
 }
 
@@ -108,8 +85,8 @@ func (s *Subscriber) CommitCursors(ctx context.Context, cursors []Cursor) error 
 	if err != nil {
 		return err
 	}
-	return s.handle.run(ctx, func() error {
-		return call(func(e errorOut) status { return C.rangeio_subscriber_commit_cursors(s.native, list, count, e) })
+	return s.callWithin(ctx, func(subscriber *C.rangeio_subscriber, e errorOut) status {
+		return C.rangeio_subscriber_commit_cursors(subscriber, list, count, e)
 	})
 }
 
@@ -120,13 +97,23 @@ func (s *Subscriber) Positions() ([]Cursor, error) {
 	return takeCursors(list), err
 }
 
+// History gives text that names the topic as it has been read. Store it with positions that you keep yourself, and
+// give it to the next subscriber as the option "history". Opening that one fails with [ErrChanged] if the topic was
+// created again or restored from a backup.
+func (s *Subscriber) History() (string, error) {
+	var text *C.char
+	err := s.call(func(e errorOut) status { return C.rangeio_subscriber_history(s.native, &text, e) })
+	defer C.rangeio_text_free(text)
+	return C.GoString(text), err
+}
+
 // Status says how far each partition has been read, with its head and backlog as they are now.
 func (s *Subscriber) Status(ctx context.Context) ([]PartitionStatus, error) {
-	return await(ctx, &s.handle, func() ([]PartitionStatus, error) {
-		var list *C.rangeio_statuses
-		err := call(func(e errorOut) status { return C.rangeio_subscriber_status(s.native, &list, e) })
-		return takeStatuses(list), err
-	}, nil)
+	var list *C.rangeio_statuses
+	err := s.callWithin(ctx, func(subscriber *C.rangeio_subscriber, e errorOut) status {
+		return C.rangeio_subscriber_status(subscriber, &list, e)
+	})
+	return takeStatuses(list), err
 }
 
 // Watermark gives the publish time up to which every partition has been read, or the zero time while that is not
@@ -149,17 +136,19 @@ func (s *Subscriber) Watermark() (time.Time, error) {
 //
 // If the context ends during the call, this subscriber reads no more. [Subscriber.Drain] finishes the file instead.
 func (s *Subscriber) Export(ctx context.Context, folder string, options ...Option) (Exported, error) {
-	if err := s.handle.enterInOrder(ctx); err != nil {
-		return Exported{}, err
-	}
-	defer s.handle.calls.Done()
-	defer cancelAtEnd(ctx, s.cancel)()
 	var out C.rangeio_exported
-	err := callWithName("the folder", folder, options,
-		func(folder *C.char, set *C.rangeio_log_options, e errorOut) status {
-			return C.rangeio_subscriber_export(s.native, folder, set, &out, e)
-		})
-	return Exported{Files: int64(out.files), Messages: int64(out.messages)}, s.blameClose(blameContext(ctx, err))
+	err := s.run(ctx, func(subscriber *C.rangeio_subscriber) error {
+		defer func() {
+			if ctx.Err() != nil {
+				s.cancel()
+			}
+		}()
+		return callWithName("the folder", folder, options,
+			func(folder *C.char, set *C.rangeio_log_options, e errorOut) status {
+				return C.rangeio_subscriber_export(subscriber, folder, set, &out, e)
+			})
+	})
+	return Exported{Files: int64(out.files), Messages: int64(out.messages)}, s.blameClose(ctx, err)
 }
 
 // Drain makes waiting and later reads return io.EOF, and an export finish its file. Commit afterwards.
@@ -178,4 +167,10 @@ func (s *Subscriber) cancel() { C.rangeio_subscriber_cancel(s.native, nil) }
 
 func (s *Subscriber) call(function func(errorOut) status) error {
 	return s.handle.use(func() error { return call(function) })
+}
+
+func (s *Subscriber) callWithin(ctx context.Context, function func(*C.rangeio_subscriber, errorOut) status) error {
+	return s.run(ctx, func(subscriber *C.rangeio_subscriber) error {
+		return call(func(e errorOut) status { return function(subscriber, e) })
+	})
 }

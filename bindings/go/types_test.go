@@ -2,6 +2,7 @@ package rangeio_test
 
 import (
 	"bytes"
+	"database/sql"
 	"fmt"
 	"math"
 	"math/big"
@@ -69,7 +70,7 @@ func byRangeio(schema string, payload []byte, target any) error {
 	return decodeOne(schema, payload, target)
 }
 
-// The table in docs/go.md.
+// The table in docs/using/go.md.
 func TestTypeMapping(t *testing.T) {
 	type label string
 	const uuid = "00010203-0405-0607-0809-0a0b0c0d0e0f"
@@ -236,6 +237,64 @@ func TestValueThatDoesNotFitIsAnError(t *testing.T) {
 		fx.Is(t, err, rangeio.ErrSchemaMismatch)
 		fx.Says(t, err, words)
 	}
+}
+
+func TestAMisspeltFieldIsOfferedTheNearName(t *testing.T) {
+	schema := record("R", "fare", `"int"`, "pickup_zone", `"int"`, "tip", `"int"`)
+	for words, target := range map[string]any{
+		`if you mean "fare", tag it avro:"fare"`: new(struct{ Frae int }),
+		`if you mean "pickup_zone"`:              new(struct{ PickupZones int }),
+		`if you mean "tip"`: new(struct {
+			V int `avro:"TIP"`
+		}),
+		"does not take are pickup_zone, tip": new(struct{ Fare, Fares int }),
+		"check the columns": new(struct {
+			Fare, Tip, Toll int
+			Zone            int `avro:"pickup_zone"`
+		}),
+	} {
+		err := decodeOne(schema, fx.Binary(1, 2, 3), target)
+		fx.Says(t, err, words)
+		fx.Equal(t, strings.Contains(err.Error(), "omitzero"), false)
+	}
+}
+
+func TestSQLNullsTellNullFromZero(t *testing.T) {
+	type point struct{ X int }
+	type row struct {
+		A sql.Null[int64]
+		B sql.NullString
+		C sql.NullTime
+		D sql.Null[point]
+		E []sql.NullInt32
+		F sql.NullBool
+	}
+	optional := func(schema string) string { return `["null", ` + schema + `]` }
+	schema := record("R", "a", optional(`"long"`), "b", `["string", "null"]`,
+		"c", optional(logical("long", "timestamp-millis")), "d", optional(record("P", "x", `"int"`)),
+		"e", array(optional(`"int"`)), "f", `"boolean"`)
+	var got row
+	fx.Is(t, decodeOne(schema, fx.Binary(1, 0, 0, "b", 1, 5, 1, 7, 2, 0, 1, 3, 0, []byte{0}), &got), nil)
+	fx.Equal(t, got, row{
+		sql.Null[int64]{Valid: true}, sql.NullString{String: "b", Valid: true},
+		sql.NullTime{Time: time.UnixMilli(5).UTC(), Valid: true}, sql.Null[point]{V: point{7}, Valid: true},
+		[]sql.NullInt32{{}, {Int32: 3, Valid: true}}, sql.NullBool{Valid: true},
+	})
+	fx.Is(t, decodeOne(schema, fx.Binary(0, 1, 0, 0, 0, []byte{1}), &got), nil)
+	fx.Equal(t, got, row{E: []sql.NullInt32{}, F: sql.NullBool{Bool: true, Valid: true}})
+	fx.Is(t, decodeOne(`"long"`, fx.Binary(1<<20), new(sql.NullInt16)), rangeio.ErrSchemaMismatch)
+
+	var stored sql.NullString
+	fx.Is(t, decodeOne(record("N", "String", `"string"`, "Valid", `"boolean"`), fx.Binary("s", []byte{0}), &stored), nil)
+	fx.Equal(t, stored, sql.NullString{String: "s"})
+}
+
+func TestAReaderSchemaMayHaveAnotherName(t *testing.T) {
+	var got struct{ Inner struct{ X int } }
+	written := record("Written", "inner", record("Part", "x", `"int"`))
+	read := record("other.Read", "inner", record("Piece", "x", `"long"`))
+	fx.Is(t, decodeOne(written, fx.Binary(7), &got, rangeio.WithSchema(read)), nil)
+	fx.Equal(t, got.Inner.X, 7)
 }
 
 func TestInvalidDecimalIsNoNumber(t *testing.T) {

@@ -1,9 +1,10 @@
 # make test | jar | install | example WORK=dir | bench-worker WORK=dir, with PREFIX = an installed rangeio
-# make test-beam | install-beam, the same with the Beam module
+# make test-beam | install-beam, the same with the Beam module; make test-jars, for the jars of both modules
 # make lint | format, where lint also writes each module's target/javadoc
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
+DOCDIR ?= $(PREFIX)/share/doc/rangeio
 MVN ?= mvn --batch-mode --no-transfer-progress
 JDK := $(or $(JAVA_HOME),$(shell java -XshowSettings:properties -version 2>&1 | sed -n 's/ *java.home = //p'))
 
@@ -26,7 +27,7 @@ PLATFORM_FLAGS := -I"$(JDK)/include/linux" -s -ldl \
 	-Wl,--gc-sections,-z,defs,-z,nodelete,--version-script=core/src/main/c/exports.map
 endif
 
-.PHONY: jar install install-beam native test test-beam lint format example bench-worker
+.PHONY: jar install install-beam native test test-beam test-jars lint format example bench-worker
 .NOTPARALLEL:
 
 jar: native
@@ -40,7 +41,8 @@ install-beam: native
 
 # Always linked, because PREFIX may have changed. javac's header holds the C to the Java declarations.
 native:
-	mkdir -p $(dir $(LIBRARY))
+	mkdir -p $(dir $(LIBRARY)) $(OUT)/legal
+	cp "$(DOCDIR)/LICENSE" "$(DOCDIR)/THIRD-PARTY-NOTICES.txt" $(OUT)/legal/
 	"$(JDK)/bin/javac" -encoding UTF-8 -h $(OUT)/jni -d $(OUT)/jni -sourcepath core/src/main/java \
 		core/src/main/java/org/rangeio/Native.java
 	$(CC) -std=c11 -O2 -Wall -Wextra -Wpedantic -Werror -shared -fPIC -pthread -o $(LIBRARY) \
@@ -58,6 +60,11 @@ test: native
 test-beam: native
 	$(MVN) --projects core,beam -Dcore.test.skip test $(ARGS)
 	$(call compare,beam,java-beam)
+
+test-jars: native
+	rm -f */target/*-$(SCRATCH_VERSION)*.jar
+	$(MVN) --quiet -Dmaven.test.skip -Drevision=$(SCRATCH_VERSION) package
+	JAR="$(JDK)/bin/jar" $(ROOT)/tests/outside/jars "$(DOCDIR)" $(SCRATCH_VERSION)
 
 # Holds what is public in the module $1 to the released list $2.
 compare = JAVAP="$(JDK)/bin/javap" ./list-public $1/target/classes | $(ROOT)/tests/released/compare $2
@@ -93,7 +100,8 @@ format:
 # Builds a copy of the project $1 in WORK, against the modules $4. The launcher WORK/$2 passes $3 to java.
 define standalone
 	$(if $(WORK),,$(error set WORK to a folder to build in))
-	$(MVN) --quiet $(addprefix --projects ,$4) -Dmaven.test.skip -Drevision=$(SCRATCH_VERSION) install
+	$(MVN) --quiet $(addprefix --projects ,$4) -Dmaven.test.skip -Dmaven.javadoc.skip \
+		-Drevision=$(SCRATCH_VERSION) install
 	rm -rf "$(WORK)/$2.d"
 	mkdir -p "$(WORK)/$2.d"
 	cp -R $(ROOT)/$1/pom.xml $(ROOT)/$1/src "$(WORK)/$2.d"

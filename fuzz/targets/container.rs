@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use rangeio::{Result, Source, UNBOUNDED};
+use rangeio_avro::{Result, Source, UNBOUNDED};
 use rangeio_fuzz::model::Dice;
 use rangeio_fuzz::support::{CODECS, Container, MARKER, sized};
 use rangeio_fuzz::{checked, options, read_all};

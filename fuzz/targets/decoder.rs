@@ -2,11 +2,11 @@
 
 #![no_main]
 
-use rangeio::Source;
+use rangeio_avro::Source;
 use rangeio_fuzz::model::evolve::{evolve, project};
 use rangeio_fuzz::model::{Dice, generate};
 use rangeio_fuzz::support::Container;
-use rangeio_fuzz::{checked, options, read_all};
+use rangeio_fuzz::{checked, damage, options, read_all};
 
 /// Changes to a schema's text, which make readers that fit only some records.
 const SWAPS: [(&str, &str); 6] = [
@@ -17,15 +17,6 @@ const SWAPS: [(&str, &str); 6] = [
     (r#""int""#, r#""boolean""#),
     (r#""f0""#, r#""other""#),
 ];
-
-fn damage(data: &mut Vec<u8>, dice: &mut Dice) {
-    let (place, length) = (dice.below(data.len() + 1), dice.below(12));
-    match dice.below(3) {
-        0 => data.truncate(place),
-        1 => drop(data.splice(place..place, dice.bytes(length))),
-        _ => data.iter_mut().skip(place).take(length + 1).for_each(|byte| *byte = dice.byte()),
-    }
-}
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let dice = &mut Dice::Scripted(input.iter());

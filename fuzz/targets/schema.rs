@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use rangeio::Source;
+use rangeio_avro::Source;
 use rangeio_fuzz::support::Container;
 use rangeio_fuzz::{checked, options, read_all};
 
@@ -20,6 +20,6 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if let Ok(printed) = checked(source.avro_schema())
         && let Err(error) = Source::from_bytes([], &options(&[("schema", &printed)]))
     {
-        assert_eq!(error.kind(), rangeio::ErrorKind::Limit, "{printed}: {error}");
+        assert_eq!(error.kind(), rangeio_avro::ErrorKind::Limit, "{printed}: {error}");
     }
 });

@@ -2,12 +2,14 @@
 #ifndef RANGEIO_ERROR_HPP
 #define RANGEIO_ERROR_HPP
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -34,11 +36,17 @@ enum class ErrorKind : rangeio_status {
   Busy = RANGEIO_BUSY,
 };
 
+// Such as "not found". The text is static.
+inline std::string_view kind_name(ErrorKind kind) noexcept {
+  return rangeio_status_name(static_cast<rangeio_status>(kind));
+}
+
 class Error : public std::runtime_error {
  public:
   // For a Storage to throw.
   Error(ErrorKind kind, const std::string &message, bool is_retryable = false)
       : std::runtime_error(message), kind_(kind), is_retryable_(is_retryable) {}
+  Error(ErrorKind, std::nullptr_t, bool = false) = delete;
 
   explicit Error(const rangeio_error &error)
       : Error(ErrorKind{rangeio_error_kind(&error)}, rangeio_error_message(&error),
@@ -116,11 +124,47 @@ std::vector<Damage> damage(Function function, const Receiver *receiver) {
       function, receiver, [](rangeio_damage lost) { return Damage{lost.start, lost.end, take_error(lost.cause)}; });
 }
 
+// The types of 0, NULL and nullptr.
+template <class Literal>
+using IfNull = std::enable_if_t<std::is_integral_v<Literal> || std::is_null_pointer_v<Literal>, int>;
+
+// A parameter that takes whatever converts to a std::string, except 0, NULL and nullptr, which would crash in it.
+class Text {
+ public:
+  Text() = default;
+  template <class From,
+            std::enable_if_t<std::is_convertible_v<From, std::string> && !std::is_null_pointer_v<std::decay_t<From>>,
+                             int> = 0>
+  Text(From &&from) : text_(not_null(std::forward<From>(from))) {}
+  template <class Null, IfNull<Null> = 0>
+  Text(Null) = delete;
+  Text(const char *data, size_t size) : text_(not_null(data), size) {}
+
+  const std::string &str() const noexcept { return text_; }
+
+ private:
+  std::string text_;
+
+  template <class From>
+  static From &&not_null(From &&from) {
+    if constexpr (std::is_pointer_v<std::remove_reference_t<From>>) {
+      if (!from) throw Error(ErrorKind::InvalidArgument, "the text is a null pointer");
+    }
+    return std::forward<From>(from);
+  }
+};
+
 // C would read only as far as a NUL, and so open another file than the one named.
 inline const char *c_text(const std::string &text) {
   if (text.find('\0') != std::string::npos) throw Error(ErrorKind::InvalidArgument, "the text holds a NUL character");
   return text.c_str();
 }
+
+inline const char *c_text(const Text &text) { return c_text(text.str()); }
+
+template <class Number>
+using IfInteger =
+    std::enable_if_t<std::is_integral_v<Number> && !std::is_same_v<Number, bool> && !std::is_same_v<Number, char>, int>;
 
 inline std::string_view view(rangeio_bytes bytes) noexcept {
   return {reinterpret_cast<const char *>(bytes.data), bytes.size};

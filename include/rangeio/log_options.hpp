@@ -12,11 +12,11 @@ namespace rangeio {
 class LogOptions {
  public:
   LogOptions() = default;
-  LogOptions(std::initializer_list<std::pair<std::string, std::string>> pairs) {
+  LogOptions(std::initializer_list<std::pair<detail::Text, detail::Text>> pairs) {
     for (const auto &[key, value] : pairs) set(key, value);
   }
 
-  LogOptions &set(const std::string &key, const std::string &value) {
+  LogOptions &set(const detail::Text &key, const detail::Text &value) {
     detail::call(rangeio_log_options_set, handle_.get(), detail::c_text(key), detail::c_text(value));
     return *this;
   }

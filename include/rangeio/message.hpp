@@ -115,6 +115,14 @@ class MessageBatch {
 
 namespace detail {
 
+// Matches a Message in braces that has 0 or nullptr for its data or key, to refuse it. Null data is std::nullopt.
+struct MessageWithNullText {
+  template <class Null, IfNull<Null> = 0>
+  MessageWithNullText(Null data, std::string key = {}, Attributes = {}, std::optional<Time> = {});
+  template <class Null, IfNull<Null> = 0>
+  MessageWithNullText(std::optional<std::string> data, Null key, Attributes = {}, std::optional<Time> = {});
+};
+
 // C's form of messages, which must outlive it.
 class LentMessages {
  public:

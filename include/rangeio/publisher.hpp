@@ -2,6 +2,7 @@
 #ifndef RANGEIO_PUBLISHER_HPP
 #define RANGEIO_PUBLISHER_HPP
 
+#include "cancel.hpp"
 #include "log_options.hpp"
 #include "message.hpp"
 #include "reader.hpp"
@@ -14,9 +15,15 @@ class Publisher {
  public:
   const rangeio_publisher *get() const noexcept { return handle_.get(); }
 
+  // A view of the same publisher, whose waits can be cancelled. See rangeio_publisher_with_cancel.
+  [[nodiscard]] Publisher with_cancel(CancelCheck is_cancelled) const {
+    return Publisher(detail::view_of(handle_, rangeio_publisher_with_cancel, std::move(is_cancelled)));
+  }
+
   // These queue copies, and wait while the buffer is full. If one message is refused, none is queued.
   void publish(const Message &message) const { queue(&message, 1); }
   void publish_all(const std::vector<Message> &messages) const { queue(messages.data(), messages.size()); }
+  void publish(const detail::MessageWithNullText &) const = delete;
 
   void flush() const { detail::call(rangeio_publisher_flush, get()); }
   uint64_t acknowledged() const { return detail::get<uint64_t>(rangeio_publisher_acknowledged, get()); }
@@ -34,8 +41,10 @@ class Publisher {
 
  private:
   friend class Log;
-  detail::Handle<rangeio_publisher, rangeio_publisher_free> handle_;
+  using Handle = detail::ViewHandle<rangeio_publisher, rangeio_publisher_free>;
+  Handle handle_;
 
+  explicit Publisher(Handle view) noexcept : handle_(std::move(view)) {}
   explicit Publisher(rangeio_publisher *owned) noexcept : handle_(owned) {}
 
   void queue(const Message *messages, size_t count) const {

@@ -51,15 +51,28 @@ class Value {
   double as_double() const { return detail::get<double>(rangeio_value_as_double, value_); }
   // Bytes, a fixed, a string or an enum's symbol.
   std::string_view as_bytes() const { return detail::view(detail::get<rangeio_bytes>(rangeio_value_as_bytes, value_)); }
+  // A decimal or big-decimal as exact text, such as "-12.50".
+  std::string as_decimal() const {
+    return detail::Handle<char, rangeio_text_free>(detail::get<char *>(rangeio_value_as_decimal, value_)).get();
+  }
 
-  std::optional<Value> find(const std::string &name) const {
+  std::optional<Value> find(const detail::Text &name) const {
     const rangeio_value *found = rangeio_value_get(value_, detail::c_text(name));
     return found ? std::optional(Value(found)) : std::nullopt;
   }
 
-  Value operator[](const std::string &name) const {
-    if (auto found = find(name)) return *found;
-    throw Error(ErrorKind::InvalidArgument, "the value has no field or entry called " + name);
+  // The error for a missing name lists those that exist.
+  Value operator[](const detail::Text &name) const {
+    return Value(detail::get<const rangeio_value *>(rangeio_value_require, value_, detail::c_text(name)));
+  }
+
+  // The same as at.
+  template <class Index, detail::IfInteger<Index> = 0>
+  Value operator[](Index index) const {
+    if constexpr (std::is_signed_v<Index>) {
+      if (index < 0) throw Error(ErrorKind::InvalidArgument, "the value has no child " + std::to_string(index));
+    }
+    return at(static_cast<size_t>(index));
   }
 
   Value at(size_t index) const {
@@ -113,7 +126,11 @@ class Record : private RecordBlock {
   uint64_t index() const noexcept { return first_index(); }
 
   Value value() const { return Value(detail::get<const rangeio_value *>(rangeio_reader_value, reader())); }
-  Value operator[](const std::string &field) const { return value()[field]; }
+  Value operator[](const detail::Text &field) const { return value()[field]; }
+  template <class Index, detail::IfInteger<Index> = 0>
+  Value operator[](Index index) const {
+    return value()[index];
+  }
   std::string_view json(JsonStyle style = JsonStyle::Plain) const {
     return detail::get<const char *>(rangeio_reader_json, reader(), static_cast<rangeio_json_style>(style));
   }

@@ -21,11 +21,11 @@ inline constexpr uint64_t unbounded = RANGEIO_UNBOUNDED;
 class Options {
  public:
   Options() = default;
-  Options(std::initializer_list<std::pair<std::string, std::string>> pairs) {
+  Options(std::initializer_list<std::pair<detail::Text, detail::Text>> pairs) {
     for (const auto &[key, value] : pairs) set(key, value);
   }
 
-  Options &set(const std::string &key, const std::string &value) {
+  Options &set(const detail::Text &key, const detail::Text &value) {
     detail::call(rangeio_options_set, handle_.get(), detail::c_text(key), detail::c_text(value));
     return *this;
   }
@@ -57,7 +57,7 @@ struct Header {
 class Source {
  public:
   // A file, a folder or a glob.
-  explicit Source(const std::string &location, const Options &options = {})
+  explicit Source(const detail::Text &location, const Options &options = {})
       : Source(make(rangeio_source_new, detail::c_text(location), options.get())) {}
 
   // Takes over a handle from the C API.
@@ -67,6 +67,11 @@ class Source {
     std::vector<const char *> texts;
     for (const std::string &location : locations) texts.push_back(detail::c_text(location));
     return make(rangeio_source_from_locations, texts.data(), texts.size(), options.get());
+  }
+  static Source from_locations(std::initializer_list<detail::Text> locations, const Options &options = {}) {
+    std::vector<std::string> texts;
+    for (const detail::Text &location : locations) texts.push_back(location.str());
+    return from_locations(texts, options);
   }
 
   // With no storage, the files are local or in object stores.
@@ -81,7 +86,7 @@ class Source {
     });
   }
 
-  static Source from_descriptor(const std::string &descriptor, std::shared_ptr<Storage> storage = nullptr) {
+  static Source from_descriptor(const detail::Text &descriptor, std::shared_ptr<Storage> storage = nullptr) {
     return in_storage(std::move(storage), [text = detail::c_text(descriptor)](const rangeio_storage *callbacks) {
       return make(rangeio_source_from_descriptor, text, callbacks);
     });
@@ -96,6 +101,9 @@ class Source {
     void (*release)(void *) = [](void *kept) noexcept { delete static_cast<Shared *>(kept); };
     return make(rangeio_source_from_bytes, bytes.data(), bytes.size(), context ? release : nullptr, context, chosen);
   }
+  // A string view would take 0, NULL and nullptr, and crash.
+  template <class Null, detail::IfNull<Null> = 0>
+  static Source from_bytes(Null, const Options & = {}, std::shared_ptr<const void> = nullptr) = delete;
 
   const rangeio_source *get() const noexcept { return handle_.get(); }
   void validate() const { detail::call(rangeio_source_validate, get()); }

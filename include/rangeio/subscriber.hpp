@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "cancel.hpp"
 #include "log_options.hpp"
 #include "message.hpp"
 #include "sequence.hpp"
@@ -18,6 +19,11 @@ using Exported = rangeio_exported;
 class Subscriber {
  public:
   const rangeio_subscriber *get() const noexcept { return handle_.get(); }
+
+  // A view of the same subscriber, whose calls can be cancelled. See rangeio_subscriber_with_cancel.
+  [[nodiscard]] Subscriber with_cancel(CancelCheck is_cancelled) const {
+    return Subscriber(detail::view_of(handle_, rangeio_subscriber_with_cancel, std::move(is_cancelled)));
+  }
 
   // At least one message, or nothing at the head, at the limit or after a drain.
   [[nodiscard]] std::optional<MessageBatch> next() const { return next_within(-1); }
@@ -41,13 +47,21 @@ class Subscriber {
   }
 
   // The target is "beginning", "end", an offset or an RFC 3339 time. With no partition, all of them move.
-  void seek(const std::string &target, std::optional<uint32_t> partition = std::nullopt) const {
+  void seek(const detail::Text &target, std::optional<uint32_t> partition = std::nullopt) const {
     int64_t chosen = partition ? int64_t{*partition} : RANGEIO_ALL_PARTITIONS;
     detail::call(rangeio_subscriber_seek, get(), chosen, detail::c_text(target));
+  }
+  template <class Offset, detail::IfInteger<Offset> = 0>
+  void seek(Offset offset, std::optional<uint32_t> partition = std::nullopt) const {
+    seek(std::to_string(offset), partition);
   }
 
   std::vector<Cursor> positions() const {
     return detail::take_cursors(detail::get<rangeio_cursors *>(rangeio_subscriber_positions, get()));
+  }
+  // Text to store with positions. As the option `history`, it makes a later subscriber refuse a replaced topic.
+  std::string history() const {
+    return detail::Handle<char, rangeio_text_free>(detail::get<char *>(rangeio_subscriber_history, get())).get();
   }
   std::vector<PartitionStatus> status() const {
     return detail::take_statuses(detail::get<rangeio_statuses *>(rangeio_subscriber_status, get()));
@@ -55,7 +69,7 @@ class Subscriber {
   std::optional<Time> watermark() const { return detail::next<Time>(rangeio_subscriber_watermark, get()); }
 
   // Writes Avro files to a local folder, and commits after each. Nothing else may read or commit meanwhile.
-  Exported export_to(const std::string &folder, const LogOptions &options = {}) const {
+  Exported export_to(const detail::Text &folder, const LogOptions &options = {}) const {
     return detail::get<Exported>(rangeio_subscriber_export, get(), detail::c_text(folder), options.get());
   }
 
@@ -65,8 +79,10 @@ class Subscriber {
 
  private:
   friend class Log;
-  detail::Handle<rangeio_subscriber, rangeio_subscriber_free> handle_;
+  using Handle = detail::ViewHandle<rangeio_subscriber, rangeio_subscriber_free>;
+  Handle handle_;
 
+  explicit Subscriber(Handle view) noexcept : handle_(std::move(view)) {}
   explicit Subscriber(rangeio_subscriber *owned) noexcept : handle_(owned) {}
 
   std::optional<MessageBatch> next_within(int64_t timeout_ms) const {

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, TryLockError};
 
 use super::error::{ErrorHandle, RANGEIO_END, RANGEIO_OK, Status, status_of};
-use crate::error::{Error, Result};
+use rangeio_avro::{Error, Result};
 
 /// The last argument of a call that can fail.
 #[repr(transparent)]

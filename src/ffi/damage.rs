@@ -11,7 +11,7 @@ pub struct Damage {
     pub cause: Box<ErrorHandle>,
 }
 
-pub(super) fn first(reports: Vec<crate::Damage>) -> Option<Damage> {
-    let crate::Damage { range, cause, path } = reports.into_iter().next()?;
+pub(super) fn first(reports: Vec<rangeio_avro::Damage>) -> Option<Damage> {
+    let rangeio_avro::Damage { range, cause, path, .. } = reports.into_iter().next()?;
     Some(Damage { start: range.start, end: range.end, cause: Box::new(ErrorHandle::new(cause.in_file(&path))) })
 }

@@ -1,11 +1,11 @@
 //! Statuses and errors.
 
-use std::ffi::{CString, c_char};
+use std::ffi::{CString, c_char, c_void};
 use std::mem::MaybeUninit;
 
-use super::call::free;
-use super::text::c_string;
-use crate::error::{Error, ErrorKind};
+use super::c_string::c_string;
+use super::context::Context;
+use rangeio_avro::{Error, ErrorKind};
 
 /// RANGEIO_OK, RANGEIO_END, RANGEIO_TIMEOUT, or a negative kind of error. Later releases may add kinds.
 pub type Status = i32;
@@ -22,7 +22,7 @@ pub const RANGEIO_INVALID_ARGUMENT: Status = -1;
 pub const RANGEIO_NOT_FOUND: Status = -2;
 /// The storage failed or refused.
 pub const RANGEIO_IO: Status = -3;
-/// A file is no longer the one that the source matched.
+/// A file is not the one that the source matched, or a topic not the one that was read before.
 pub const RANGEIO_CHANGED: Status = -4;
 /// A file is not an Avro container file.
 pub const RANGEIO_NOT_AVRO: Status = -5;
@@ -47,6 +47,8 @@ pub const RANGEIO_OUT_OF_RANGE: Status = -14;
 /// Another reader or export has what was asked for.
 pub const RANGEIO_BUSY: Status = -15;
 
+// The kinds are open to other crates, so only this lint notices a new one.
+#[deny(clippy::wildcard_enum_match_arm)]
 pub(super) fn status_of(kind: ErrorKind) -> Status {
     match kind {
         ErrorKind::InvalidArgument => RANGEIO_INVALID_ARGUMENT,
@@ -64,7 +66,21 @@ pub(super) fn status_of(kind: ErrorKind) -> Status {
         ErrorKind::Internal => RANGEIO_INTERNAL,
         ErrorKind::OutOfRange => RANGEIO_OUT_OF_RANGE,
         ErrorKind::Busy => RANGEIO_BUSY,
+        _ => RANGEIO_INTERNAL,
     }
+}
+
+/// The name of a kind of error, such as "not found", or of another status. The text is static, and never NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_status_name(status: Status) -> *const c_char {
+    let kind = ErrorKind::ALL.into_iter().find(|&kind| status_of(kind) == status);
+    let name = match status {
+        RANGEIO_OK => c"ok",
+        RANGEIO_END => c"end",
+        RANGEIO_TIMEOUT => c"timeout",
+        _ => kind.map_or(c"unknown status", ErrorKind::c_name),
+    };
+    name.as_ptr()
 }
 
 /// What went wrong, and where. It never changes, so any threads may use it at once.
@@ -114,8 +130,14 @@ pub extern "C" fn rangeio_error_is_retryable(error: Option<&ErrorHandle>) -> boo
     error.is_some_and(|handle| handle.error.is_retryable())
 }
 
+/// The value that a storage callback gave to rangeio_reply_cause, or NULL. It lives as long as the error.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_error_cause(error: Option<&ErrorHandle>) -> *mut c_void {
+    error.and_then(|handle| handle.error.attachment::<Context>()).map_or(std::ptr::null_mut(), |cause| cause.pointer)
+}
+
 /// Frees an error.
 #[unsafe(no_mangle)]
 pub extern "C" fn rangeio_error_free(error: Option<Box<ErrorHandle>>) {
-    free(error);
+    drop(error);
 }

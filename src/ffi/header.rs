@@ -7,8 +7,8 @@ use super::call::{ErrorOut, advance, exclusive, free, produce, produce_or_end, r
 use super::error::Status;
 use super::source::{SourceHandle, source_of};
 use super::text::Bytes;
-use crate::error::Result;
-use crate::{BlockList, Header};
+use rangeio_avro::Result;
+use rangeio_avro::{BlockList, Header};
 
 /// The header of a container file. Any threads may use it at once, and what it lends lives as long as it does.
 pub struct HeaderHandle {

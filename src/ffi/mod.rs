@@ -7,15 +7,19 @@
 #![allow(private_interfaces)]
 
 mod arrow;
+mod c_string;
 mod call;
+mod context;
 mod damage;
 mod error;
 mod header;
+mod location;
 mod log;
 mod options;
 mod progress;
 mod reader;
 mod record;
+mod reply;
 mod scan;
 mod source;
 mod source_new;
@@ -25,6 +29,8 @@ mod value;
 
 use std::ffi::{CString, c_char};
 use std::sync::LazyLock;
+
+use c_string::c_string;
 
 /// The version of the binary interface that this header describes. It is also the number in the SONAME.
 pub const RANGEIO_ABI_VERSION: u32 = 1;
@@ -51,7 +57,7 @@ pub extern "C" fn rangeio_features() -> *const c_char {
             ("pubsublite", cfg!(feature = "pubsublite")),
         ];
         let built = optional.into_iter().filter_map(|(name, is_built)| is_built.then_some(name));
-        text::c_string(&["deflate,snappy,zstandard,bzip2,xz"].into_iter().chain(built).collect::<Vec<_>>().join(","))
+        c_string(&["deflate,snappy,zstandard,bzip2,xz"].into_iter().chain(built).collect::<Vec<_>>().join(","))
     });
     FEATURES.as_ptr()
 }

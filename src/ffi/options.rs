@@ -3,7 +3,7 @@
 use super::call::{ErrorOut, free, required, run};
 use super::error::Status;
 use super::text::Text;
-use crate::Options;
+use rangeio_avro::Options;
 
 /// How a source is read, as string pairs. A source copies them. No other call may use them during a set.
 pub struct OptionsHandle(Options);

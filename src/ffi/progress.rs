@@ -7,8 +7,8 @@ use super::damage::{self, Damage};
 use super::error::Status;
 use super::reader::{ReaderHandle, control_of};
 use super::source::SourceHandle;
-use crate::Control;
-use crate::error::Result;
+use rangeio_avro::Control;
+use rangeio_avro::Result;
 
 /// For `records_taken`: every record that the reader has handed over. A caller who is still working through
 /// the last batch or block passes instead how many records of the whole read it has consumed.

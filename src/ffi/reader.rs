@@ -5,15 +5,16 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
+use once_cell::sync::OnceCell;
 
 use super::arrow::{ArrowArray, ArrowArrayStream, ArrowSchema, Batches, next_batch};
 use super::call::{ErrorOut, exclusive, free, produce, produce_or_end, required, run};
 use super::damage::{self, Damage};
 use super::error::Status;
-use super::record::Current;
 use super::source::{SourceHandle, source_of};
-use crate::error::Result;
-use crate::{Control, Reader};
+use super::value::ValueHandle;
+use rangeio_avro::Result;
+use rangeio_avro::{Control, Reader};
 
 /// Reads a source from front to back, on the calling thread.
 ///
@@ -24,6 +25,7 @@ pub struct ReaderHandle(Arc<Shared>);
 
 struct Shared {
     control: Control,
+    schema: OnceCell<SchemaRef>,
     state: Mutex<State>,
 }
 
@@ -31,6 +33,13 @@ pub(super) struct State {
     /// It borrows from the reader, so it is dropped first.
     pub(super) current: Option<Current>,
     reader: Reader,
+}
+
+/// What has been lent out of the record that was read last.
+#[derive(Default)]
+pub(super) struct Current {
+    pub(super) value: Option<Box<ValueHandle<'static>>>,
+    pub(super) json: [Option<String>; 3],
 }
 
 impl State {
@@ -47,7 +56,7 @@ impl State {
 
 impl Batches for Shared {
     fn schema(&self) -> Result<SchemaRef> {
-        self.control.source().arrow_schema()
+        self.schema.get_or_try_init(|| self.control.source().arrow_schema()).cloned()
     }
 
     fn next(&self) -> Result<Option<RecordBatch>> {
@@ -80,7 +89,8 @@ pub extern "C" fn rangeio_reader_new(
 ) -> Status {
     produce(reader, error, || {
         let reader = source_of(source)?.reader()?;
-        let shared = Shared { control: reader.control().clone(), state: Mutex::new(State { current: None, reader }) };
+        let (control, schema) = (reader.control().clone(), OnceCell::new());
+        let shared = Shared { control, schema, state: Mutex::new(State { current: None, reader }) };
         Ok(Box::new(ReaderHandle(Arc::new(shared))))
     })
 }

@@ -5,12 +5,12 @@ use std::mem::MaybeUninit;
 
 use super::call::{ErrorOut, produce, produce_or_end};
 use super::error::Status;
-use super::reader::{ReaderHandle, state_of};
+use super::reader::{Current, ReaderHandle, state_of};
 use super::text::Bytes;
 use super::value::ValueHandle;
-use crate::decode::Datum;
-use crate::error::{Error, Result};
-use crate::{JsonStyle, Record, RecordBlock};
+use rangeio_avro::internal::Datum;
+use rangeio_avro::{Error, Result};
+use rangeio_avro::{JsonStyle, Record, RecordBlock};
 
 /// Consecutive records of one block. What it points at lives until the reader is freed or reads again:
 /// every rangeio_reader_next call is a read.
@@ -38,13 +38,6 @@ pub const RANGEIO_JSON_PLAIN: JsonForm = 0;
 pub const RANGEIO_JSON_TEXT_BYTES: JsonForm = 1;
 /// The JSON encoding of Avro's specification.
 pub const RANGEIO_JSON_AVRO: JsonForm = 2;
-
-/// What has been lent out of the record that was read last.
-#[derive(Default)]
-pub(super) struct Current {
-    value: Option<Box<ValueHandle<'static>>>,
-    json: [Option<String>; 3],
-}
 
 impl Records {
     fn of(block: &RecordBlock<'_>) -> Self {

@@ -11,8 +11,8 @@ use super::call::{ErrorOut, advance, exclusive, free, produce, produce_or_end, r
 use super::damage::{self, Damage};
 use super::error::Status;
 use super::source::{SourceHandle, source_of};
-use crate::error::Result;
-use crate::{Scan, ScanControl, Source};
+use rangeio_avro::Result;
+use rangeio_avro::{Scan, ScanControl, Source};
 
 /// Reads a whole source as Arrow batches, in file order, on `threads` threads of its own.
 ///

@@ -6,15 +6,16 @@ use std::mem::MaybeUninit;
 use once_cell::sync::OnceCell;
 
 use super::arrow::{ArrowSchema, export_schema};
+use super::c_string::c_string;
 use super::call::{ErrorOut, free, produce, produce_or_end, required, run};
 use super::error::Status;
-use super::text::{Text, c_string, owned};
-use crate::Source;
-use crate::error::Result;
+use super::text::{Text, owned};
+use rangeio_avro::Result;
+use rangeio_avro::Source;
 
 /// The end of a range that runs to the end of its file, however long that is.
 pub const RANGEIO_UNBOUNDED: u64 = 9223372036854775807;
-const _: () = assert!(RANGEIO_UNBOUNDED == crate::UNBOUNDED);
+const _: () = assert!(RANGEIO_UNBOUNDED == rangeio_avro::UNBOUNDED);
 
 /// Avro container files, or a byte range of one. It never changes, so any threads may use it at once.
 pub struct SourceHandle {
@@ -147,6 +148,13 @@ pub extern "C" fn rangeio_source_descriptor(
     error: ErrorOut<'_>,
 ) -> Status {
     produce(text, error, || Ok(owned(&source_of(source)?.descriptor()?)))
+}
+
+/// Whether the source holds a credential or a URL's query. Its descriptor leaves those out, so a source that is
+/// opened from it needs rangeio_source_with_store_options.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_source_has_secrets(source: Option<&SourceHandle>) -> bool {
+    source.is_some_and(|handle| handle.source.has_secrets())
 }
 
 /// The schema that records are read with, as JSON. Free it with rangeio_text_free.

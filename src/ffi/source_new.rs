@@ -4,13 +4,14 @@ use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
 use super::call::{ErrorOut, array, produce};
+use super::context::Context;
 use super::error::Status;
 use super::options::{OptionsHandle, or_default};
 use super::source::{File, SourceHandle, source_of};
-use super::storage::{Callbacks, Context, adopt};
+use super::storage::{Callbacks, adopt};
 use super::text::Text;
-use crate::error::{Error, ErrorKind, Result};
-use crate::{FileInfo, Source};
+use rangeio_avro::{Error, ErrorKind, Result};
+use rangeio_avro::{FileInfo, Source};
 
 /// A source of a file, a folder or a glob, local or as a URL. It touches no file yet. `options` may be NULL.
 #[unsafe(no_mangle)]
@@ -71,8 +72,9 @@ pub unsafe extern "C" fn rangeio_source_from_files(
 }
 
 fn file_info(file: &File<'_>) -> Result<FileInfo> {
-    let version = file.version.optional("a file's version")?.map(str::to_owned);
-    Ok(FileInfo { version, ..FileInfo::new(file.path.required("a file's path")?, file.size) })
+    let mut info = FileInfo::new(file.path.required("a file's path")?, file.size);
+    info.version = file.version.optional("a file's version")?.map(str::to_owned);
+    Ok(info)
 }
 
 /// Opens a descriptor or checkpoint. `storage` is as for rangeio_source_from_files.

@@ -5,16 +5,18 @@ use std::io;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use super::error::{RANGEIO_NOT_FOUND, RANGEIO_OK, Status};
-use super::text::Text;
-use crate::error::{Error, ErrorKind, Result};
-use crate::{Storage, StorageFile};
+use super::context::Context;
+use super::error::Status;
+use super::reply::{Reply, ask};
+use rangeio_avro::{Error, ErrorKind, Result};
+use rangeio_avro::{Storage, StorageFile};
 
 /// Files that the caller reads for the library. Set `struct_size` to `sizeof(rangeio_storage)`; it is copied.
 ///
 /// Callbacks run on the reading thread or a scan's threads, at the same time for different open files but
-/// never for one. They must not throw or jump out. They return RANGEIO_OK, RANGEIO_NOT_FOUND or RANGEIO_IO,
-/// and can explain a failure through rangeio_reply_error. Only `open`, `size` and `read_at` are required.
+/// never for one. They must not throw or jump out. They return RANGEIO_OK, RANGEIO_NOT_FOUND, RANGEIO_CHANGED or
+/// RANGEIO_IO, and can explain a failure through rangeio_reply_error and rangeio_reply_cause. Only `open`, `size`
+/// and `read_at` are required.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Callbacks {
@@ -51,53 +53,6 @@ pub struct Callbacks {
     pub close: Option<unsafe extern "C" fn(context: *mut c_void, file: *mut c_void)>,
 }
 
-/// Takes text from a storage callback. It lives until that callback returns.
-#[derive(Default)]
-pub struct Reply {
-    failure: Option<(String, bool)>,
-    version: Option<String>,
-}
-
-fn lossy(text: Text<'_>) -> Option<String> {
-    text.raw().map(|text| text.to_string_lossy().into_owned())
-}
-
-/// Says why the callback fails, and whether a retry may help. The text is copied.
-#[unsafe(no_mangle)]
-pub extern "C" fn rangeio_reply_error(reply: Option<&mut Reply>, message: Text<'_>, is_retryable: bool) {
-    if let Some(reply) = reply {
-        reply.failure = Some((lossy(message).unwrap_or_else(|| "the storage failed".to_owned()), is_retryable));
-    }
-}
-
-/// From the `size` callback, gives text that changes when the contents do, such as an ETag. It is copied.
-#[unsafe(no_mangle)]
-pub extern "C" fn rangeio_reply_version(reply: Option<&mut Reply>, version: Text<'_>) {
-    if let Some(reply) = reply {
-        reply.version = lossy(version);
-    }
-}
-
-/// A pointer of the caller's, released on drop.
-pub(super) struct Context {
-    pub(super) pointer: *mut c_void,
-    pub(super) release: Option<unsafe extern "C" fn(*mut c_void)>,
-}
-
-// SAFETY: the header says that the context is used and released from any thread.
-unsafe impl Send for Context {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Context {}
-
-impl Drop for Context {
-    fn drop(&mut self) {
-        if let Some(release) = self.release {
-            // SAFETY: the caller gave the two together, and this is the only call.
-            unsafe { release(self.pointer) };
-        }
-    }
-}
-
 #[derive(Clone)]
 struct Foreign {
     callbacks: Callbacks,
@@ -132,22 +87,6 @@ pub(super) unsafe fn adopt(given: *const Callbacks) -> Result<Option<Arc<dyn Sto
         return Err(Error::argument("the storage's open, size or read_at is a null pointer"));
     }
     Ok(Some(Arc::new(Foreign { callbacks, context })))
-}
-
-fn ask(callback: &str, call: impl FnOnce(&mut Reply) -> Option<Status>) -> io::Result<Reply> {
-    let mut reply = Reply::default();
-    let status = call(&mut reply);
-    // A callback that explains a failure has failed, whatever it returns.
-    if status == Some(RANGEIO_OK) && reply.failure.is_none() {
-        return Ok(reply);
-    }
-    let (message, is_retryable) = reply.failure.unwrap_or_else(|| (format!("the storage's {callback} failed"), false));
-    let kind = match status {
-        Some(RANGEIO_NOT_FOUND) => io::ErrorKind::NotFound,
-        _ if is_retryable => io::ErrorKind::ResourceBusy,
-        _ => io::ErrorKind::Other,
-    };
-    Err(io::Error::new(kind, message))
 }
 
 impl Storage for Foreign {

@@ -3,8 +3,9 @@
 use std::ffi::{CStr, CString, c_char};
 use std::marker::PhantomData;
 
+use super::c_string::c_string;
 use super::call::required;
-use crate::error::{Error, Result};
+use rangeio_avro::{Error, Result};
 
 /// Null, or NUL-terminated text that lives for `'a`.
 #[derive(Clone, Copy)]
@@ -51,11 +52,6 @@ impl Bytes {
         let bytes = bytes.as_ref();
         Self { data: if bytes.is_empty() { c"".as_ptr().cast() } else { bytes.as_ptr() }, size: bytes.len() }
     }
-}
-
-/// Names from a file can hold NUL, which would cut a message short.
-pub(super) fn c_string(text: &str) -> CString {
-    CString::new(text.replace('\0', "\\0")).unwrap_or_default()
 }
 
 /// Text for the caller to free.

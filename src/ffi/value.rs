@@ -1,18 +1,19 @@
 //! A record as a typed, read-only value.
 
+use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
 use super::call::{ErrorOut, produce, required};
 use super::error::Status;
-use super::text::{Bytes, Text};
-use crate::decode::{Content, Datum};
-use crate::error::{Error, Result};
-use crate::schema::{Kind, Logical};
+use super::text::{Bytes, Text, owned};
+use rangeio_avro::internal::{BaseType, Content, Datum};
+use rangeio_avro::{Error, Result};
 
 /// A record or a part of one, lent by its reader. Any threads may use it at once.
 ///
 /// A union's value has its branch's type. Lookups give NULL for what is not there and accept NULL, so they
-/// can be chained and checked once, by the rangeio_value_as call at the end.
+/// can be chained and checked once, by the rangeio_value_as call at the end. For an error that names the
+/// missing field, use rangeio_value_require.
 pub type ValueHandle<'a> = Datum<'a>;
 
 /// One of the RANGEIO_TYPE constants.
@@ -42,51 +43,50 @@ fn children<'a, 'b>(value: Option<&'b ValueHandle<'a>>) -> &'b [Datum<'a>] {
 
 fn read<T>(value: Option<&ValueHandle<'_>>, wanted: &str, take: impl FnOnce(&Content<'_>) -> Option<T>) -> Result<T> {
     let datum = required(value, "the value")?;
-    take(&datum.content).ok_or_else(|| {
-        Error::mismatch(format!("the value's type is {}, not {wanted}", datum.type_.kind.keyword())).in_field(datum.key)
-    })
+    take(&datum.content).ok_or_else(|| wrong_type(datum, wanted))
+}
+
+fn wrong_type(datum: &Datum<'_>, wanted: &str) -> Error {
+    Error::mismatch(format!("the value's type is {}, not {wanted}", datum.keyword())).in_field(datum.key)
 }
 
 /// The value's base type.
 #[unsafe(no_mangle)]
 pub extern "C" fn rangeio_value_type(value: Option<&ValueHandle<'_>>) -> ValueType {
-    match value.map(|value| &value.type_.kind) {
-        None | Some(Kind::Union(_)) => RANGEIO_TYPE_ABSENT,
-        Some(Kind::Null) => RANGEIO_TYPE_NULL,
-        Some(Kind::Boolean) => RANGEIO_TYPE_BOOLEAN,
-        Some(Kind::Int) => RANGEIO_TYPE_INT,
-        Some(Kind::Long) => RANGEIO_TYPE_LONG,
-        Some(Kind::Float) => RANGEIO_TYPE_FLOAT,
-        Some(Kind::Double) => RANGEIO_TYPE_DOUBLE,
-        Some(Kind::Bytes) => RANGEIO_TYPE_BYTES,
-        Some(Kind::String) => RANGEIO_TYPE_STRING,
-        Some(Kind::Fixed { .. }) => RANGEIO_TYPE_FIXED,
-        Some(Kind::Enum { .. }) => RANGEIO_TYPE_ENUM,
-        Some(Kind::Array(_)) => RANGEIO_TYPE_ARRAY,
-        Some(Kind::Map(_)) => RANGEIO_TYPE_MAP,
-        Some(Kind::Record(_)) => RANGEIO_TYPE_RECORD,
+    match value.map(Datum::base_type) {
+        None => RANGEIO_TYPE_ABSENT,
+        Some(BaseType::Null) => RANGEIO_TYPE_NULL,
+        Some(BaseType::Boolean) => RANGEIO_TYPE_BOOLEAN,
+        Some(BaseType::Int) => RANGEIO_TYPE_INT,
+        Some(BaseType::Long) => RANGEIO_TYPE_LONG,
+        Some(BaseType::Float) => RANGEIO_TYPE_FLOAT,
+        Some(BaseType::Double) => RANGEIO_TYPE_DOUBLE,
+        Some(BaseType::Bytes) => RANGEIO_TYPE_BYTES,
+        Some(BaseType::String) => RANGEIO_TYPE_STRING,
+        Some(BaseType::Fixed) => RANGEIO_TYPE_FIXED,
+        Some(BaseType::Enum) => RANGEIO_TYPE_ENUM,
+        Some(BaseType::Array) => RANGEIO_TYPE_ARRAY,
+        Some(BaseType::Map) => RANGEIO_TYPE_MAP,
+        Some(BaseType::Record) => RANGEIO_TYPE_RECORD,
     }
 }
 
 /// The full name of a record, enum or fixed type, or else a word such as "long".
 #[unsafe(no_mangle)]
 pub extern "C" fn rangeio_value_type_name(value: Option<&ValueHandle<'_>>) -> Bytes {
-    Bytes::of(value.map_or("", |value| value.type_.label()))
+    Bytes::of(value.map_or("", Datum::type_name))
 }
 
 /// The logical type, such as "timestamp-micros". It is empty if there is none.
 #[unsafe(no_mangle)]
 pub extern "C" fn rangeio_value_logical_type(value: Option<&ValueHandle<'_>>) -> Bytes {
-    Bytes::of(value.and_then(|value| value.type_.logical).map_or("", Logical::name))
+    Bytes::of(value.and_then(Datum::logical_type).unwrap_or_default())
 }
 
 /// A decimal's digits after the point, or else 0.
 #[unsafe(no_mangle)]
 pub extern "C" fn rangeio_value_scale(value: Option<&ValueHandle<'_>>) -> u32 {
-    match value.and_then(|value| value.type_.logical) {
-        Some(Logical::Decimal { scale, .. }) => scale,
-        _ => 0,
-    }
+    value.and_then(Datum::scale).unwrap_or(0)
 }
 
 /// Which branch of its union the value is, or -1 outside a union.
@@ -122,8 +122,39 @@ pub extern "C" fn rangeio_value_get<'a, 'b>(
     value: Option<&'b ValueHandle<'a>>,
     key: Text<'_>,
 ) -> Option<&'b ValueHandle<'a>> {
-    let (keyed, key) = (value.filter(|value| !matches!(value.type_.kind, Kind::Array(_))), key.raw()?.to_bytes());
+    let (keyed, key) = (value.filter(|value| value.base_type() != BaseType::Array), key.raw()?.to_bytes());
     children(keyed).iter().rfind(|child| child.key.as_bytes() == key)
+}
+
+/// As rangeio_value_get, but a missing field or entry is RANGEIO_INVALID_ARGUMENT. The error names it, and lists
+/// those that the value has.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_value_require<'a, 'b>(
+    value: Option<&'b ValueHandle<'a>>,
+    key: Text<'_>,
+    child: Option<&mut MaybeUninit<&'b ValueHandle<'a>>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    produce(child, error, || {
+        let (parent, name) = (required(value, "the value")?, required(key.raw(), "the key")?);
+        rangeio_value_get(value, key).ok_or_else(|| missing(parent, &name.to_string_lossy()))
+    })
+}
+
+fn missing(parent: &Datum<'_>, name: &str) -> Error {
+    // A map's keys are data, of any number and length.
+    const MOST_LISTED: usize = 50;
+    let children = children(Some(parent));
+    let names: Vec<_> = children.iter().take(MOST_LISTED).map(|child| format!("{:.100}", child.key)).collect();
+    let instead = match (parent.base_type(), children.len()) {
+        (BaseType::Record | BaseType::Map, 0) => "it is empty".to_owned(),
+        (BaseType::Record | BaseType::Map, ..=MOST_LISTED) => format!("it has {}", names.join(", ")),
+        (BaseType::Record | BaseType::Map, all) => {
+            format!("it has {} and {} more", names.join(", "), all - MOST_LISTED)
+        }
+        _ => format!("its type is {}", parent.keyword()),
+    };
+    Error::argument(format!("the value has no field or entry called {name}; {instead}")).in_field(parent.key)
 }
 
 /// A boolean.
@@ -180,8 +211,24 @@ pub extern "C" fn rangeio_value_as_bytes(
     produce(bytes, error, || {
         read(value, "bytes, fixed, string or enum", |content| match *content {
             Content::Bytes(bytes) => Some(Bytes::of(bytes)),
+            Content::Decimal(decimal) => Some(Bytes::of(decimal.bytes)),
             Content::Text(text) | Content::Symbol(_, text) => Some(Bytes::of(text)),
             _ => None,
         })
+    })
+}
+
+/// A decimal or big-decimal as exact text with no exponent, such as "-12.50". Free it with rangeio_text_free.
+/// One that is longer than max_decimal_digits is RANGEIO_LIMIT, as it is in JSON.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_value_as_decimal(
+    value: Option<&ValueHandle<'_>>,
+    text: Option<&mut MaybeUninit<*mut c_char>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    produce(text, error, || {
+        let datum = required(value, "the value")?;
+        let text = datum.decimal_text().ok_or_else(|| wrong_type(datum, "decimal or big-decimal"))?;
+        Ok(owned(&text.map_err(|error| error.in_field(datum.key))?))
     })
 }

@@ -25,6 +25,7 @@ static void null_handles_are_errors(void) {
   REFUSED(rangeio_subscriber_open(NULL, "s", NULL, out, &error));
   REFUSED(rangeio_subscriber_next(NULL, 0, out, &error));
   REFUSED(rangeio_subscriber_positions(NULL, out, &error));
+  REFUSED(rangeio_subscriber_history(NULL, out, &error));
   REFUSED(rangeio_subscriber_commit(NULL, &error));
   REFUSED(rangeio_subscriber_commit_cursors(NULL, NULL, 0, &error));
   REFUSED(rangeio_subscriber_seek(NULL, 0, "end", &error));

@@ -7,14 +7,17 @@ int main(void) {
   CHECK(strchr(rangeio_version(), '.') != NULL);
   CHECK(strstr(rangeio_features(), "zstandard") != NULL);
   test_sources();
+  test_locations();
   test_readers();
   test_arrow();
   test_values();
   test_fibers();
+  test_statuses();
   test_storage();
   test_bad_input();
   test_null_pointers();
   test_log();
+  test_log_cancel();
   test_log_misuse();
   puts("C tests passed");
   return 0;

@@ -9,6 +9,8 @@ static void null_inputs_are_errors(void) {
   REFUSED(rangeio_header_entry(NULL, 1, out, &error));
   REFUSED(rangeio_blocks_new(NULL, out, &error));
   REFUSED(rangeio_blocks_next(NULL, out, &error));
+  REFUSED(rangeio_location_leaves_out(NULL, "a", out, &error));
+  REFUSED(rangeio_location_leaves_out("a", NULL, out, &error));
   REFUSED(rangeio_options_set(NULL, NULL, NULL, &error));
   REFUSED(rangeio_reader_progress(NULL, 1, out, &error));
   REFUSED(rangeio_reader_split_at_fraction(NULL, 1, out, &error));
@@ -50,10 +52,12 @@ static void null_inputs_are_errors(void) {
   REFUSED(rangeio_source_from_files(NULL, 1, NULL, NULL, out, &error));
   REFUSED(rangeio_source_from_descriptor(NULL, NULL, out, &error));
   REFUSED(rangeio_source_from_bytes(NULL, 1, NULL, NULL, NULL, out, &error));
+  REFUSED(rangeio_value_require(NULL, "a", out, &error));
   REFUSED(rangeio_value_as_boolean(NULL, out, &error));
   REFUSED(rangeio_value_as_long(NULL, out, &error));
   REFUSED(rangeio_value_as_double(NULL, out, &error));
   REFUSED(rangeio_value_as_bytes(NULL, out, &error));
+  REFUSED(rangeio_value_as_decimal(NULL, out, &error));
   REFUSED(rangeio_stream_damage(NULL, 1, out, &error));
   CHECK(memcmp(outputs, UNTOUCHED, sizeof outputs) == 0);
 }

@@ -3,8 +3,8 @@
 static container file;
 
 static struct store {
-  int open_files, releases;
-  enum { HEALTHY, TIMES_OUT, OVERSTATES, REENTERS } state;
+  int open_files, releases, causes_held;
+  enum { HEALTHY, TIMES_OUT, OVERSTATES, REENTERS, ATTACHES, CHANGES } state;
   const char *version;
   const rangeio_reader *reader;
 } store;
@@ -23,6 +23,13 @@ static rangeio_status size_of(void *context, void *opened, uint64_t *size, range
   return RANGEIO_OK;
 }
 
+static void release_cause(void *cause) { ((struct store *)cause)->causes_held--; }
+
+static void attach_cause(rangeio_reply *reply) {
+  store.causes_held++;
+  rangeio_reply_cause(reply, &store, release_cause);
+}
+
 static rangeio_status read_one_byte(void *context, void *opened, uint64_t offset, uint8_t *buffer, size_t capacity,
                                     size_t *count, rangeio_reply *reply) {
   CHECK(context == &store && opened == &file && capacity > 0);
@@ -30,6 +37,11 @@ static rangeio_status read_one_byte(void *context, void *opened, uint64_t offset
     rangeio_reply_error(reply, "503 slow down", true);
     return RANGEIO_IO;
   }
+  if (store.state == ATTACHES || store.state == CHANGES) {
+    attach_cause(reply);
+    attach_cause(reply);
+  }
+  if (store.state == CHANGES) return RANGEIO_CHANGED;
   if (store.state == REENTERS) {
     FAILS(rangeio_reader_next_record(store.reader, NULL, &error), RANGEIO_INVALID_ARGUMENT, "in use");
     OK(rangeio_reader_progress(store.reader, RANGEIO_ALL_TAKEN, &(rangeio_progress){0}, &error));
@@ -75,7 +87,7 @@ static void short_reads_and_descriptors_work(void) {
 static void first_read_fails(rangeio_source *source, rangeio_status status, const char *words, bool is_retryable) {
   rangeio_reader *reader = open_and_free(source);
   rangeio_status got = rangeio_reader_next_record(reader, NULL, &error);
-  CHECK(rangeio_error_is_retryable(error) == is_retryable);
+  CHECK(rangeio_error_is_retryable(error) == is_retryable && rangeio_error_cause(error) == NULL);
   FAILS(got, status, words);
   rangeio_reader_free(reader);
   CHECK(store.releases == 1);
@@ -92,6 +104,26 @@ static void failures_keep_their_cause(void) {
   source = listed("bucket/key");
   store.version = "v2";
   first_read_fails(source, RANGEIO_CHANGED, "changed", false);
+}
+
+static void a_cause_lives_as_long_as_its_error(void) {
+  rangeio_reader *reader = open_and_free(listed("bucket/key"));
+  store.state = CHANGES;
+  rangeio_error *first, *again;
+  CHECK(rangeio_reader_next_record(reader, NULL, &first) == RANGEIO_CHANGED);
+  CHECK(rangeio_reader_next_record(reader, NULL, &again) == RANGEIO_CHANGED);
+  rangeio_error_free(first);
+  rangeio_reader_free(reader);
+  CHECK(rangeio_error_cause(again) == &store && store.causes_held == 1);
+  rangeio_error_free(again);
+  CHECK(store.causes_held == 0);
+
+  reader = open_and_free(listed("bucket/key"));
+  store.state = ATTACHES;
+  OK(rangeio_reader_next_record(reader, NULL, &error));
+  attach_cause(NULL);
+  CHECK(store.causes_held == 0 && rangeio_error_cause(NULL) == NULL);
+  rangeio_reader_free(reader);
 }
 
 static void the_struct_can_grow(void) {
@@ -127,6 +159,7 @@ void test_storage(void) {
   make_numbered(&file, 3);
   short_reads_and_descriptors_work();
   failures_keep_their_cause();
+  a_cause_lives_as_long_as_its_error();
   the_struct_can_grow();
   lent_memory_is_released_once();
 }

@@ -42,11 +42,14 @@ int64_t read_numbered(rangeio_reader *reader, int64_t first);
 void test_arrow(void);
 void test_bad_input(void);
 void test_fibers(void);
+void test_locations(void);
 void test_log(void);
+void test_log_cancel(void);
 void test_log_misuse(void);
 void test_null_pointers(void);
 void test_readers(void);
 void test_sources(void);
+void test_statuses(void);
 void test_storage(void);
 void test_values(void);
 

@@ -60,6 +60,13 @@ impl Folder {
         command
     }
 
+    /// Runs under a limit of the shell's `ulimit`, such as `-f 8`.
+    pub fn run_under(&self, limit: &str, line: &str) -> Run {
+        let script = format!(r#"ulimit {limit} && exec "$0" {line}"#);
+        let mut shell = Command::new("sh");
+        Run(shell.args(["-c", &script, env!("CARGO_BIN_EXE_rangeio")]).current_dir(&self.0).output().unwrap())
+    }
+
     pub fn run(&self, line: &str) -> Run {
         self.pipe(&[], line)
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::folder::{Folder, SCHEMA, damaged, pairs};
+use crate::folder::{Folder, Run, SCHEMA, damaged, pairs};
 use crate::support::Container;
 
 #[test]
@@ -10,6 +10,41 @@ fn schema_prints_what_records_are_read_with() {
     let folder = Folder::of(&pairs("null", 1));
     assert_eq!(folder.run("schema a.avro").ok().lines(), [serde_json::from_str::<Value>(SCHEMA).unwrap()]);
     assert_eq!(folder.run("schema . --columns id").ok().lines()[0]["fields"], json!([{"name": "id", "type": "long"}]));
+}
+
+#[test]
+fn schema_says_when_the_files_differ() {
+    let empty = |schema: &str| Container::new(schema, "null").bytes;
+    let folder = Folder::of(&pairs("null", 1)).with("b.avro", empty(&SCHEMA.replace(',', ", ")));
+    let first = folder.run("schema .").ok().lines();
+    let folder = folder.with("c.avro", empty(&SCHEMA.replace("data", "note")));
+    assert_eq!(folder.run("schema *.avro").ends(0, "differ: this is that of a.avro, and c.avro has").lines(), first);
+    folder.run("schema . --columns data").ends(0, "c.avro has another");
+    for flags in ["--merge-schemas", "--columns id", "--schema a.avro"] {
+        folder.run(&format!("schema . {flags}")).ok();
+    }
+    let folder = folder.with("c.avro", "text");
+    assert_eq!(folder.run("schema .").ends(0, "c.avro: not an Avro container file").lines(), first);
+}
+
+#[test]
+fn blocks_skips_broken_framing_in_any_range() {
+    let mut file = pairs("null", 5);
+    file.bytes[file.blocks[1].offset as usize] = 1;
+    file.bytes.pop();
+    let (folder, offset) = (Folder::of(&file), |index: usize| file.blocks[index].offset);
+    let offsets = |run: &Run| run.lines().iter().map(|line| line["offset"].as_u64().unwrap()).collect::<Vec<_>>();
+    let lost = format!("bytes {} to {} are lost", offset(1), offset(2));
+    for source in ["a.avro", "-"] {
+        let run = folder.pipe(&file.bytes, &format!("blocks {source} --on-damage skip")).ends(3, &lost);
+        assert_eq!(offsets(&run.ends(3, "truncated")), [0, 2, 3].map(offset));
+    }
+    for cut in [offset(1), offset(1) + 1, offset(2), offset(3) + 1] {
+        let halves = [format!(":{cut}"), format!("{cut}:")];
+        let runs = halves.map(|range| folder.run(&format!("blocks a.avro --on-damage skip --range {range}")));
+        assert_eq!(runs.iter().flat_map(offsets).collect::<Vec<_>>(), [0, 2, 3].map(offset));
+        assert_eq!(runs.iter().map(|run| run.messages().matches("are lost").count()).sum::<usize>(), 2);
+    }
 }
 
 #[test]

@@ -2,12 +2,15 @@
 
 #![cfg(feature = "cli")]
 
-#[path = "../support/mod.rs"]
+#[path = "../../crates/avro/tests/support/mod.rs"]
 mod support;
 
 mod cat;
 mod columnar;
 mod endings;
 mod folder;
+mod formats;
 mod inspect;
+mod limits;
+mod parquet_layout;
 mod schema_files;

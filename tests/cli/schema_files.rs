@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::folder::{Folder, pairs};
+use crate::support::Container;
 
 const CLEAN: &str = r#"{
   "type": "record", "name": "Row",
@@ -30,6 +31,26 @@ fn marks_encodings_line_ends_and_comments_change_nothing() {
         let run = with_schema(bytes).run("cat a.avro --schema s.avsc").ok();
         assert_eq!(run.lines(), [0.0, 1.0].map(|id| json!({"id": id, "site": "x://café/*"})));
     }
+}
+
+#[test]
+fn an_avro_file_gives_its_headers_schema() {
+    let avro = Container::new(CLEAN, "snappy").bytes;
+    let (folder, expected) = (with_schema(&avro), [0.0, 1.0].map(|id| json!({"id": id, "site": "x://café/*"})));
+    assert_eq!(folder.run("cat a.avro --schema s.avsc").ok().lines(), expected);
+    for piped in [&avro, CLEAN.as_bytes()] {
+        assert_eq!(folder.pipe(piped, "cat a.avro --schema /dev/stdin").ok().lines(), expected);
+    }
+    folder.run("log create t --partitions 1 --subscription s --log l.db").ok();
+    folder.run("log import a.avro t --log l.db --schema s.avsc --format json").ok();
+    assert!(folder.run("log read s --no-commit --log l.db").ok().text().contains("café"));
+    folder.run("cat a.avro --schema s.avsc -o s.avsc --format json").ends(2, "is also an input");
+    let clean = with_schema(CLEAN);
+    assert_eq!(
+        clean.run(&format!("cat a.avro --schema file://{}", clean.path("s.avsc").display())).ok().lines(),
+        expected
+    );
+    with_schema(&avro[..40]).run("cat a.avro --schema s.avsc").ends(1, "schema file: s.avsc");
 }
 
 #[test]

@@ -98,7 +98,7 @@ fn the_manuals_commands_work() {
     let file = numbered("null", &[3, 4]).bytes;
     let server = server().with("trips/day=2026-01-31/a.avro", &file).with("trips.avro", &file);
     let public = Server::start(|folder| Backend::s3(folder, false), None).with("trips/a.avro", &file);
-    let [commands] = manual::blocks("docs/object-stores.md", "sh");
+    let [commands] = manual::blocks("docs/using/object-stores.md", "sh");
     let own = [
         ("KEY_ID=...", &*format!("KEY_ID={KEY_ID} AWS_ENDPOINT_URL={}", server.url)),
         ("ACCESS_KEY=...", &format!("ACCESS_KEY={SECRET}")),

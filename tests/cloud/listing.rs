@@ -1,9 +1,12 @@
 //! Folders and globs in a bucket and over WebDAV.
 
+use percent_encoding::percent_decode_str;
 use rangeio::ErrorKind::{InvalidArgument, Io, NotAvro, NotFound};
-use rangeio::{Options, Source};
+use rangeio::{FileInfo, Options, Source};
 
+use crate::backends::Backend;
 use crate::files::{ids, numbered, numbered_from};
+use crate::globs::{HIDDEN_CASES, HIDDEN_TREE, SIGN_CASES, SIGN_TREE};
 use crate::read::{WAYS, all, refused};
 use crate::server::{Server, Trouble, answer};
 
@@ -67,6 +70,25 @@ fn locations_match_what_they_match_locally() {
 }
 
 #[test]
+fn every_store_has_the_same_hidden_names_and_glob_signs() {
+    let keys = [HIDDEN_TREE, SIGN_TREE].concat();
+    let bucket = numbered_files(Server::start(|folder| Backend::s3(folder, false), None), &keys);
+    let web = numbered_files(Server::web(), &keys);
+    for (server, root) in
+        [(&bucket, "s3://lake/"), (&bucket, "gs://lake/"), (&web, "az://lake/"), (&web, &web.address(""))]
+    {
+        let options = server.for_every_store(&[("empty_match", "allow"), ("anonymous", "true")]);
+        for (location, expected) in [HIDDEN_CASES, SIGN_CASES].concat() {
+            let source = Source::new(format!("{root}{location}"), &options);
+            let key = |file: &FileInfo| percent_decode_str(&file.path[root.len()..]).decode_utf8().unwrap().to_string();
+            let mut found: Vec<_> = source.unwrap().files().unwrap().iter().map(key).collect();
+            found.sort();
+            assert_eq!(found.join(" "), expected, "{root}{location}");
+        }
+    }
+}
+
+#[test]
 fn a_listing_of_several_pages_is_whole_and_sorted() {
     let server = Server::s3();
     (0..2_100).for_each(|id| server.put(&format!("d/{id:04}.avro"), &numbered_from(id, "null", &[1]).bytes));
@@ -113,6 +135,7 @@ fn a_key_that_would_be_read_as_another_is_refused() {
     for key in ["/a.avro", "d//a.avro", "d/../a.avro"] {
         refused(server.source(key, &[]).validate(), InvalidArgument, "a key with an empty");
     }
+    refused(server.source("{a.avro,../b.avro}", &[]).validate(), Io, "a key with an empty");
 }
 
 #[test]

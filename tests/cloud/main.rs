@@ -3,14 +3,16 @@
 
 #[path = "../support/manual.rs"]
 mod manual;
-#[path = "../support/mod.rs"]
+#[path = "../../crates/avro/tests/support/mod.rs"]
 mod support;
 
 #[allow(dead_code)]
-#[path = "../ranges/files.rs"]
+#[path = "../../crates/avro/tests/ranges/files.rs"]
 mod files;
+#[path = "../../crates/avro/tests/ranges/globs.rs"]
+mod globs;
 #[allow(dead_code)]
-#[path = "../ranges/read.rs"]
+#[path = "../../crates/avro/tests/ranges/read.rs"]
 mod read;
 
 mod backends;
@@ -18,7 +20,9 @@ mod changes;
 mod command;
 mod costs;
 mod listing;
+mod pages;
 mod providers;
+mod ranges;
 mod reading;
 mod secrets;
 mod server;

@@ -129,6 +129,18 @@ impl Server {
         options(&[&own, more].concat())
     }
 
+    /// With this server as the endpoint of all three providers.
+    pub fn for_every_store(&self, more: &[(&str, &str)]) -> Options {
+        let others = [
+            ("google_base_url", &*self.url),
+            ("azure_storage_endpoint", &self.url),
+            ("azure_storage_account_name", "account"),
+            ("azure_storage_token", "token"),
+            ("google_bearer_token", "token"),
+        ];
+        self.options(&[&others, more].concat())
+    }
+
     pub fn address(&self, key: &str) -> String {
         match self.state.backend {
             Backend::S3(..) => format!("s3://lake/{key}"),

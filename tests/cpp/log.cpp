@@ -100,7 +100,16 @@ static void cursors_move_only_with_a_commit() {
   CHECK(data_left(subscriber) == "cd");
   subscriber.seek("beginning");
   CHECK(!subscriber.watermark() && data_left(subscriber) == "abcd");
+  subscriber.seek(0);
+  CHECK(data_left(subscriber) == "abcd");
   THROWS(InvalidArgument, "partition 4294967295", subscriber.seek("end", UINT32_MAX));
+}
+
+static void a_history_fits_only_its_own_topic() {
+  Orders orders("ab"), other("abc");
+  LogOptions options{{"history", orders.log.subscriber("billing").history()}};
+  CHECK(data_left(orders.log.subscriber("billing", options)) == "ab");
+  THROWS(Changed, "created again", other.log.subscriber("billing", options));
 }
 
 static void topics_grow_and_are_trimmed() {
@@ -168,6 +177,26 @@ static void two_imports_export_once(const std::string &path) {
   CHECK(first["key"].as_bytes() == "1" && first["data"].as_bytes() == R"({"id":1})");
 }
 
+static void a_view_cancels_only_its_own_calls() {
+  Orders orders("a");
+  THROWS(Cancelled, "cancelled", orders.log.with_cancel([] { return true; }).grow_topic("orders", 2));
+  THROWS(Cancelled, "cancelled", orders.log.with_cancel([]() -> bool { throw 1; }).status("billing"));
+  THROWS(InvalidArgument, "empty", (void)orders.log.with_cancel({}));
+
+  Subscriber subscriber = orders.log.subscriber("billing", {{"follow", "true"}});
+  CHECK(subscriber.next());
+  THROWS(Cancelled, "cancelled", (void)subscriber.with_cancel([asked = 0]() mutable { return ++asked > 3; }).next());
+  subscriber.commit();
+
+  // The view is the last handle, so replacing it flushes, which asks its check.
+  int asked = 0;
+  Publisher view = orders.log.publisher("orders", {{"batch_delay", "600"}}).with_cancel([&] { return ++asked < 0; });
+  view.publish({"b"});
+  view = orders.log.publisher("orders");
+  std::vector<PartitionStatus> status = orders.log.status("billing");
+  CHECK(asked > 0 && status.size() == 1 && status[0].cursor == 1 && status[0].head == 2);
+}
+
 static void misuse_throws() {
   Orders orders("a");
   THROWS(InvalidArgument, "folow", LogOptions({{"folow", "true"}}));
@@ -189,9 +218,11 @@ static void misuse_throws() {
 void test_log(const std::string &path) {
   messages_come_back_unchanged();
   cursors_move_only_with_a_commit();
+  a_history_fits_only_its_own_topic();
   topics_grow_and_are_trimmed();
   a_follower_times_out_drains_and_cancels();
   closing_flushes_or_throws();
   two_imports_export_once(path);
+  a_view_cancels_only_its_own_calls();
   misuse_throws();
 }

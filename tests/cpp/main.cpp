@@ -11,6 +11,7 @@ int main(int argc, char **argv) {
   std::ostringstream bytes;
   bytes << std::ifstream(argv[1], std::ios::binary).rdbuf();
   test_reading(argv[1]);
+  test_texts(argv[1]);
   test_storage(bytes.str());
   test_log(argv[1]);
   std::cout << "C++ tests passed\n";

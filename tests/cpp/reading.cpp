@@ -40,8 +40,12 @@ static void records_are_values_and_json(const Source &source) {
   std::string names;
   for (Value field : first.value().children()) names += std::string(field.key()) + ' ';
   CHECK(names == "id started zone fare tip " && !first.value().find("absent"));
-  THROWS(InvalidArgument, "absent", first["absent"]);
+  THROWS(InvalidArgument, "no field or entry called absent; it has id, started, zone, fare, tip", first["absent"]);
+  THROWS(InvalidArgument, "field id: the value has no field or entry called x; its type is long", first["id"]["x"]);
   THROWS(InvalidArgument, "no child 5", first.value().at(5));
+  CHECK(first[0].as_long() == 1 && first.value()[0].key() == "id" && first.value()[size_t{2}].key() == "zone");
+  THROWS(InvalidArgument, "no child 5", first[5]);
+  THROWS(InvalidArgument, "no child -1", first[-1]);
   THROWS(SchemaMismatch, "zone", first["zone"].as_long());
 
   int64_t id = 2;
@@ -54,6 +58,17 @@ static void records_are_values_and_json(const Source &source) {
   THROWS(InvalidArgument, "moved on", first["id"]);
   auto rest = reader.records();
   CHECK(rest.begin() != rest.end() && (*rest.begin())["id"].as_long() == 71);
+}
+
+static void decimals_are_text(const std::string &path) {
+  // The sample has no decimal, so a reader schema adds one whose default is the bytes of 1250.
+  Reader reader(Source(path, {{"schema", R"({"type": "record", "name": "example.Trip", "fields": [
+      {"name": "id", "type": "long"},
+      {"name": "toll", "default": "\u0004\u00e2",
+       "type": {"type": "bytes", "logicalType": "decimal", "precision": 4, "scale": 2}}]})"}}));
+  Record first = *reader.next_record();
+  CHECK(first["toll"].as_decimal() == "12.50");
+  THROWS(SchemaMismatch, "field id: the value's type is long, not decimal", first["id"].as_decimal());
 }
 
 static void splits_race_the_read(const Source &source) {
@@ -107,6 +122,7 @@ static void misuse_throws(const std::string &path) {
 
 void test_reading(const std::string &path) {
   a_source_describes_itself(path);
+  decimals_are_text(path);
   records_are_values_and_json(Source(path));
   splits_race_the_read(Source(path));
   a_tracker_ends_the_reader(Source(path));

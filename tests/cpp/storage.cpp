@@ -57,7 +57,7 @@ static void damage_is_thrown_or_reported(const std::string &bytes) {
     Damage lost = reader.damage().at(0);
     CHECK(lost.end == cut->size() && lost.cause.offset() == lost.start && lost.cause.kind() == ErrorKind::Damaged);
   }
-  CHECK(cut.use_count() == 1);
+  CHECK(cut.use_count() == 1 && kind_name(ErrorKind::Damaged) == "damaged file");
 }
 
 void test_storage(const std::string &bytes) {

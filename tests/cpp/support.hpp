@@ -39,4 +39,5 @@ inline int64_t read_from(const rangeio::Source &source, int64_t first) {
 
 void test_log(const std::string &path);
 void test_reading(const std::string &path);
+void test_texts(const std::string &path);
 void test_storage(const std::string &bytes);

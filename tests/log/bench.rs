@@ -36,7 +36,8 @@ impl Bench {
         static COUNT: AtomicU32 = AtomicU32::new(0);
         let (folder, number) = (tempfile::tempdir().unwrap(), COUNT.fetch_add(1, Ordering::Relaxed));
         let path = |name: &str| folder.path().join(name).to_str().unwrap().to_owned();
-        let state = remote.as_ref().map(|_| path("rangeio-state.db"));
+        let state = remote.as_ref().map(|_| path("rangeio/state.db"));
+        state.iter().for_each(|_| std::fs::create_dir(path("rangeio")).unwrap());
         let address = remote.unwrap_or(path("rangeio.db"));
         let log = open(&address, state.as_deref().map(|state| ("state", state)).as_slice());
         let parent =
@@ -106,6 +107,7 @@ impl Bench {
         let line = self.fill_in(line) + if self.is_lite() { " --plaintext --anonymous" } else { "" };
         let mut command = Command::new(env!("CARGO_BIN_EXE_rangeio"));
         command.arg("log").args(line.split_whitespace()).args(["--log", &self.address]).current_dir(&self.folder);
+        command.env("XDG_STATE_HOME", self.folder.path());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -153,10 +155,10 @@ impl Run {
         self
     }
 
-    /// What it printed, if it succeeded and said nothing on standard error.
+    /// What it printed, if it succeeded and said nothing on standard error but that it was only looking.
     #[track_caller]
     pub fn ok(self) -> Vec<Value> {
-        assert_eq!(self.messages(), "");
+        assert_eq!(self.messages().lines().find(|line| !line.contains("only looking")), None);
         self.ends(0, "").lines()
     }
 
@@ -181,9 +183,9 @@ pub fn with_id(id: &str, data: &str) -> Message {
     Message::new(data).with_attribute(ID_ATTRIBUTE, id)
 }
 
-/// A key that Lite's routing sends to this one of two partitions: SHA-256 of "c" is even, and of "a" odd.
+/// A key that every backend sends to this one of two partitions.
 pub fn key_for(partition: u32) -> &'static str {
-    ["c", "a"][partition as usize]
+    ["c", "f"][partition as usize]
 }
 
 pub fn text(received: &Received) -> &str {

@@ -38,6 +38,7 @@ fn start_victim(bench: &Bench, role: &str) -> (Child, Lines<BufReader<ChildStdou
     let plan = [role, &bench.address, &bench.topic, &bench.subscription].join("\n");
     let mut command = Command::new(std::env::current_exe().unwrap());
     command.args(["--exact", "crashes::victim", "--ignored", "--nocapture"]).env("VICTIM", plan);
+    command.env("XDG_STATE_HOME", bench.path(""));
     let mut child = command.current_dir(bench.path("")).stdout(Stdio::piped()).spawn().unwrap();
     let lines = BufReader::new(child.stdout.take().unwrap()).lines();
     (child, lines)
@@ -132,7 +133,7 @@ fn a_killed_subscriber_gets_only_uncommitted_messages_again(bench: &Bench) {
 
 fn a_killed_read_command_has_printed_all_that_it_committed(bench: &Bench) {
     bench.create(1).publish(numbered(0..20_000));
-    let mut child = bench.command("read SUBSCRIPTION --batch-messages 20").spawn().unwrap();
+    let mut child = bench.command("read SUBSCRIPTION --commit --batch-messages 20").spawn().unwrap();
     let (mut output, mut printed) = (child.stdout.take().unwrap(), Vec::new());
     // A slow consumer, so that the command is blocked in a write when it is killed.
     eventually("a commit", || {
@@ -152,7 +153,9 @@ fn a_killed_import_is_run_again(bench: &Bench) {
     fs::write(bench.create(3).path("a.avro"), rows(0..8_000).bytes).unwrap();
     let line = "import a.avro TOPIC --format json --buffer-bytes 20KB";
     let watcher = bench.subscriber(&[]);
-    let total = || watcher.status().unwrap().iter().map(|status| status.head).sum::<u64>();
+    // On Lite, a subscriber's own status is rationed, and would show the first messages too late.
+    let status = || if bench.is_lite() { bench.log.status(&bench.subscription, None) } else { watcher.status() };
+    let total = || status().unwrap().iter().map(|status| status.head).sum::<u64>();
     let mut kills = 0;
     for _ in 0..KILLS {
         let (before, mut child) = (total(), bench.command(line).spawn().unwrap());

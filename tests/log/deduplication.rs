@@ -20,6 +20,7 @@ on_each_backend!(
     a_key_the_data_or_another_attribute_can_be_the_id,
     a_missing_id_stops_reading_behind_what_came_before,
     each_subscription_has_its_own_ids,
+    a_reader_that_starts_in_another_folder_knows_the_ids,
     an_uncommitted_message_outlives_the_window,
     a_seek_back_behind_expired_ids_loses_nothing,
 );
@@ -206,4 +207,97 @@ fn a_seek_back_behind_expired_ids_loses_nothing(bench: &Bench) {
     bench.publish([with_id("a", "second")]);
     assert_eq!(texts(&bench.read(BRIEFLY)), ["second"]);
     assert_eq!(texts(&bench.read(&[FOR_A_DAY, &[("from", "beginning")]].concat())), ["first", "second"]);
+}
+
+fn a_reader_that_starts_in_another_folder_knows_the_ids(bench: &Bench) {
+    bench.create(1);
+    for (folder, passed) in [("one", 1), ("other", 0)] {
+        bench.publish([with_id("a", folder)]);
+        std::fs::create_dir(bench.path(folder)).unwrap();
+        let mut command = bench.command("read SUBSCRIPTION --deduplicate --commit");
+        assert_eq!(Run::of(command.current_dir(bench.path(folder)), b"").ok().len(), passed);
+        assert_eq!(std::fs::read_dir(bench.path(folder)).unwrap().count(), 0);
+    }
+}
+
+#[cfg(feature = "pubsublite")]
+mod first_release_on {
+    pub mod lite {
+        use crate::bench::*;
+
+        #[test]
+        fn ids_in_the_working_directory_move_to_the_users_file() {
+            let bench = crate::lite::server::shared().bench();
+            bench.create(1).publish([with_id("a", "first")]);
+            bench.run("read SUBSCRIPTION --deduplicate --commit --state rangeio-state.db").ok();
+            bench.publish([with_id("a", "copy"), with_id("b", "new")]);
+            let mut look_from_elsewhere = bench.command("read SUBSCRIPTION --deduplicate");
+            Run::of(look_from_elsewhere.current_dir(bench.path("rangeio")), b"").ok();
+            assert_eq!(bench.run("read SUBSCRIPTION --deduplicate --commit").ok().len(), 1);
+            std::fs::remove_file(bench.path("rangeio-state.db")).unwrap();
+            bench.publish([with_id("a", "copy"), with_id("b", "copy")]);
+            assert_eq!(bench.run("read SUBSCRIPTION --deduplicate").ok().len(), 0);
+        }
+    }
+}
+
+fn with_a_late_message_in_a_quiet_partition() -> Bench {
+    let bench = Bench::embedded();
+    bench.create(2);
+    for round in 0..12 {
+        bench.publish((0..50).map(|id| with_id(&format!("{round}-{id}"), "").with_key(key_for(0))));
+        sleep(Duration::from_millis(15));
+    }
+    bench.publish([with_id("late", "").with_key(key_for(1))]);
+    bench
+}
+
+#[test]
+fn ids_expire_behind_a_late_message_of_a_quiet_partition() {
+    // The smaller limit ends each run before the quiet partition has had its turn.
+    for (limit, runs) in [("100", 7), ("40", 16)] {
+        let bench = with_a_late_message_in_a_quiet_partition();
+        let read = |_| {
+            let line = "read SUBSCRIPTION --commit --deduplicate --window 10ms --watermark-lag 0 --max-ids 250 --limit";
+            bench.run(&format!("{line} {limit}")).ok().len()
+        };
+        assert_eq!((0..runs).map(read).sum::<usize>(), 601);
+    }
+}
+
+#[test]
+fn an_export_commits_to_make_room_for_ids() {
+    let bench = with_a_late_message_in_a_quiet_partition();
+    let subscriber = bench.subscriber(&[DEDUPLICATE, ("window", "0.01"), ("max_ids", "250")]);
+    assert_eq!(subscriber.export(bench.path("out"), &options(&[])).unwrap().messages, 601);
+    drop(subscriber);
+    bench.publish([with_id("late", "").with_key(key_for(1))]);
+    assert_eq!(read_and_commit(&bench, &[]).len(), 0);
+}
+
+#[test]
+fn a_copy_commits_to_make_room_for_ids() {
+    let (bench, other) = (with_a_late_message_in_a_quiet_partition(), Bench::embedded());
+    let subscriber = bench.subscriber(&[DEDUPLICATE, ("window", "0.01"), ("max_ids", "250")]);
+    assert_eq!(subscriber.copy_to(&other.create(1).publisher(&[]), &options(&[])).unwrap().written, 601);
+}
+
+#[test]
+fn the_advice_at_max_ids_is_what_would_help() {
+    let bench = Bench::embedded();
+    bench.create(1);
+    for id in ["a", "b", "c"] {
+        bench.publish([with_id(id, id).with_key(key_for(0))]);
+        sleep(Duration::from_millis(5));
+    }
+    let advice = |pairs: Pairs| {
+        let subscriber = bench.subscriber(&[&[DEDUPLICATE, ("max_ids", "2"), ("watermark_lag", "0")], pairs].concat());
+        let advice = until_stopped(&subscriber).1.err().map(|error| error.to_string());
+        subscriber.commit().unwrap();
+        advice.unwrap_or_default()
+    };
+    assert!(advice(&[]).ends_with("raise max_ids, or commit, since ids expire only behind the cursors"));
+    let stuck = advice(&[]);
+    assert!(stuck.contains("shorten the window") && !stuck.contains("or commit,"), "{stuck}");
+    assert_eq!((advice(&[("window", "0.001")]), bench.cursors()), (String::new(), vec![3]));
 }

@@ -2,23 +2,23 @@
 
 use std::fs;
 use std::io::Write;
-use std::process::Command;
+use std::os::fd::IntoRawFd;
 use std::time::Duration;
 
 use rangeio::ErrorKind::*;
-use rangeio::log::{Log, Message, SeekTarget};
+use rangeio::log::{Log, Message};
 use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 
 use crate::bench::*;
 
-fn sql(bench: &Bench, statements: &str) -> Connection {
+pub fn sql(bench: &Bench, statements: &str) -> Connection {
     let connection = Connection::open(&bench.address).unwrap();
     connection.execute_batch(statements).unwrap();
     connection
 }
 
-fn lines(key: &str, count: u64, padding: usize) -> String {
+pub fn lines(key: &str, count: u64, padding: usize) -> String {
     let padding = "x".repeat(padding);
     (0..count)
         .map(|number| format!(r#"{{"key":"{key}","data":"{number}","attributes":{{"p":"{padding}"}}}}"#) + "\n")
@@ -78,7 +78,7 @@ fn a_partition_has_one_reader_until_that_ends_or_is_killed() {
     assert_eq!(bench.read(&[("partitions", "0")]).len(), 1);
     drop(first);
 
-    let mut other = bench.command("read SUBSCRIPTION --follow").spawn().unwrap();
+    let mut other = bench.command("read SUBSCRIPTION --commit --follow").spawn().unwrap();
     eventually("the other reader", || bench.cursors() == [1, 1]);
     refused(second(), Busy, "another reader");
     other.kill().unwrap();
@@ -86,63 +86,20 @@ fn a_partition_has_one_reader_until_that_ends_or_is_killed() {
     second().unwrap();
 }
 
-/// Runs `script` in the bench's folder, with the command as `$0`, a topic's name as `$1` and a subscription's as `$2`.
-fn shell(bench: &Bench, wrapper: &[&str], script: &str) -> Run {
-    let words =
-        [wrapper, &["sh", "-c", script, env!("CARGO_BIN_EXE_rangeio"), &bench.topic, &bench.subscription]].concat();
-    Run::of(Command::new(words[0]).args(&words[1..]).current_dir(bench.path("")), lines("k", 8_000, 1_000).as_bytes())
-}
-
-/// The log must hold exactly what the failed command said was acknowledged, and take more.
-fn check_after_full_disk(bench: &Bench, failed: &Run) {
-    let acknowledged: u64 = failed.messages().trim().rsplit(' ').next().unwrap().parse().unwrap();
-    assert!((1..8_000).contains(&acknowledged));
-    bench.publish(numbered(acknowledged..acknowledged + 1));
-    assert!(numbers(&bench.read(&[])).into_iter().eq(0..=acknowledged));
-}
-
-#[test]
-fn a_file_size_limit_is_reported_and_loses_nothing() {
-    let bench = Bench::embedded();
-    let script = r#"trap '' XFSZ; ulimit -f 4000; exec "$0" log write "$1" --buffer-bytes 200KB"#;
-    check_after_full_disk(&bench, &shell(bench.create(1), &[], script).ends(1, "is the disk full"));
-}
-
-#[test]
-fn a_full_disk_is_reported_and_loses_nothing() {
-    let (bench, own_mounts) = (Bench::embedded(), ["unshare", "--map-root-user", "--mount"]);
-    if !Command::new(own_mounts[0]).args(&own_mounts[1..]).arg("true").status().is_ok_and(|status| status.success()) {
-        return eprintln!("not run: this system lets a test mount no small disk");
-    }
-    let script = r#"mkdir disk && mount -t tmpfs -o size=3m none disk && cd disk &&
-        "$0" log create "$1" --partitions 1 --subscription "$2" && "$0" log write "$1" --buffer-bytes 200KB
-        status=$?; cp rangeio.db* ..; exit $status"#;
-    check_after_full_disk(&bench, &shell(&bench, &own_mounts, script).ends(1, "rangeio.db: the disk is full"));
-}
-
-#[test]
-fn an_export_that_cannot_write_commits_nothing() {
-    let bench = Bench::embedded();
-    bench.create(1).pipe(lines("k", 3_000, 1_000), "write TOPIC").ok();
-    shell(&bench, &[], r#"trap '' XFSZ; ulimit -f 1000; exec "$0" log export "$2" out --codec null"#)
-        .ends(1, "File too large");
-    assert_eq!((bench.cursors(), fs::read_dir(bench.path("out")).unwrap().count()), (vec![0], 0));
-}
-
 #[test]
 fn a_newer_format_is_refused_untouched() {
     for keeps_journal in [false, true] {
         let bench = Bench::embedded();
         bench.create(1).publish(numbered(0..3));
-        sql(&bench, "PRAGMA user_version = 2")
+        sql(&bench, "PRAGMA user_version = 3")
             .set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, keeps_journal)
             .unwrap();
         let contents = || ["rangeio.db", "rangeio.db-wal"].map(|name| fs::read(bench.path(name)).ok());
         let before = contents();
         assert_eq!(before[1].is_some(), keeps_journal);
-        refused(bench.log.create_topic("new", 1), Unsupported, "format version 2, and this rangeio knows only 1");
+        refused(bench.log.create_topic("new", 1), Unsupported, "format version 3, and this rangeio knows only 1 to 2");
         for line in ["write TOPIC", "read SUBSCRIPTION --deduplicate", "status SUBSCRIPTION"] {
-            bench.run(line).ends(1, "format version 2");
+            bench.run(line).ends(1, "format version 3");
         }
         assert!(contents() == before);
     }
@@ -153,10 +110,10 @@ fn publishers_and_subscribers_stop_when_the_file_is_migrated_under_them() {
     let bench = Bench::embedded();
     bench.create(1).publish(numbered(0..3));
     let (publisher, subscriber) = (bench.publisher(&[]), bench.subscriber(&[]));
-    sql(&bench, "PRAGMA user_version = 2");
-    refused(subscriber.next(PATIENCE), Unsupported, "format version 2");
+    sql(&bench, "PRAGMA user_version = 3");
+    refused(subscriber.next(PATIENCE), Unsupported, "format version 3");
     publisher.publish(&Message::new("")).unwrap();
-    refused(publisher.flush(), Unsupported, "format version 2");
+    refused(publisher.flush(), Unsupported, "format version 3");
 }
 
 #[test]
@@ -188,47 +145,82 @@ fn a_file_that_stays_locked_is_an_error_within_the_timeout() {
 }
 
 #[test]
-fn damage_is_an_error_that_a_seek_gets_past() {
-    let cases = [
-        (
-            "UPDATE chunks SET body = zeroblob(length(body)) WHERE first = 2",
-            "checksum does not match; the next chunk is at offset 4",
-        ),
-        ("DELETE FROM chunks WHERE first = 2", "messages are missing; the next is at offset 4"),
-        ("UPDATE chunks SET next = 3 WHERE first = 2", "more messages than offsets"),
-    ];
-    for (damage, words) in cases {
-        let bench = Bench::embedded();
-        let publisher = bench.create(1).publisher(&[("batch_delay", "900")]);
-        for first in [0, 2, 4] {
-            publisher.publish_all(&numbered(first..first + 2).collect::<Vec<_>>()).unwrap();
-            publisher.flush().unwrap();
-        }
-        sql(&bench, damage);
-        let subscriber = bench.subscriber(&[]);
-        let (before, ending) = until_stopped(&subscriber);
-        refused(ending, Damaged, words);
-        subscriber.seek(None, SeekTarget::Offset(4)).unwrap();
-        assert_eq!((numbers(&before), numbers(&rest_of(&subscriber))), (vec![0, 1], vec![4, 5]));
-    }
-}
-
-#[test]
 fn a_subscription_keeps_its_topic() {
     let bench = Bench::embedded();
     bench.create(1).log.create_topic("other", 1).unwrap();
     refused(bench.log.create_subscription(&bench.subscription, "other"), InvalidArgument, "belongs to topic topic-");
 }
 
+/// Whether another process finds the lock that keeps it from taking the log for unused.
+fn is_locked(path: &str) -> bool {
+    let mut range: libc::flock = unsafe { std::mem::zeroed() };
+    (range.l_type, range.l_start, range.l_len) = (libc::F_WRLCK as _, (1 << 30) + 2, 510);
+    // Never closed, since that would end this process's POSIX locks.
+    let file = fs::File::open(path).unwrap().into_raw_fd();
+    assert_eq!(unsafe { libc::fcntl(file, libc::F_OFD_GETLK, &mut range) }, 0);
+    range.l_type != libc::F_UNLCK as libc::c_short
+}
+
 #[test]
-fn trimmed_space_is_used_again() {
+fn the_host_may_open_and_close_the_files() {
     let bench = Bench::embedded();
-    bench.create(1);
-    let sizes = [(); 4].map(|()| {
-        bench.pipe(lines("k", 2_000, 1_000), "write TOPIC").ok();
-        bench.run("read SUBSCRIPTION").ok();
-        bench.run("trim TOPIC --read-by SUBSCRIPTION").ok();
-        fs::metadata(&bench.address).unwrap().len()
+    let publisher = bench.create(1).publisher(&[]);
+    for number in 0..3 {
+        publisher.publish(&Message::new((2 * number).to_string())).and(publisher.flush()).unwrap();
+        ["rangeio.db", "rangeio.db-wal", "rangeio.db-shm"].iter().for_each(|name| drop(fs::read(bench.path(name))));
+        assert!(is_locked(&bench.address));
+        bench.pipe(format!(r#"{{"data":"{}"}}"#, 2 * number + 1), "write TOPIC").ok();
+    }
+    assert_eq!(bench.run("read SUBSCRIPTION").ok().len(), 6);
+    drop(publisher);
+    assert!(!is_locked(&bench.address));
+}
+
+#[test]
+fn the_hosts_own_sqlite_keeps_its_locks_and_is_kept_out_by_ours() {
+    let bench = Bench::embedded();
+    let (publisher, host) = (bench.create(1).publisher(&[]), sql(&bench, "SELECT * FROM topics"));
+    host.busy_timeout(Duration::ZERO).unwrap();
+    assert!(host.execute_batch("PRAGMA journal_mode = DELETE").unwrap_err().to_string().contains("locked"));
+    drop(publisher);
+    host.execute_batch("BEGIN; SELECT * FROM chunks").unwrap();
+    bench.publish(numbered(0..3));
+    assert!(is_locked(&bench.address));
+    let head = || host.query_row("SELECT head FROM partitions", [], |row| row.get::<_, i64>(0)).unwrap();
+    assert_eq!(head(), 0);
+    host.execute_batch("COMMIT").unwrap();
+    assert_eq!(head(), 3);
+}
+
+#[test]
+fn any_sqlite_can_recover_the_journal_of_a_killed_writer() {
+    let (bench, crashed) = (Bench::embedded(), Bench::embedded());
+    let publisher = bench.create(1).publisher(&[]);
+    publisher.publish_all(&Vec::from_iter(numbered(0..5_000))).and(publisher.flush()).unwrap();
+    for name in ["rangeio.db", "rangeio.db-wal"] {
+        fs::copy(bench.path(name), crashed.path(name)).unwrap();
+    }
+    drop(sql(&crashed, "PRAGMA wal_checkpoint(TRUNCATE)"));
+    assert!(
+        numbers(&rest_of(&crashed.log.subscriber(&bench.subscription, &options(&[])).unwrap()))
+            .into_iter()
+            .eq(0..5_000)
+    );
+}
+
+#[test]
+fn a_migration_is_waited_for_beyond_the_timeout() {
+    let bench = Bench::embedded();
+    let migrator = sql(bench.create(1), "BEGIN IMMEDIATE");
+    let mut marker: libc::flock = unsafe { std::mem::zeroed() };
+    (marker.l_type, marker.l_start, marker.l_len) = (libc::F_RDLCK as _, (1 << 40) - 1, 1);
+    let file = fs::File::open(&bench.address).unwrap().into_raw_fd();
+    assert_eq!(unsafe { libc::fcntl(file, libc::F_OFD_SETLK, &mut marker) }, 0);
+    let impatient = Log::open(&bench.address, &options(&[("request_timeout", "0.01")])).unwrap();
+    std::thread::scope(|scope| {
+        let creator = scope.spawn(|| impatient.create_topic("new", 1));
+        std::thread::sleep(Duration::from_millis(200));
+        drop(migrator);
+        creator.join().unwrap().unwrap();
     });
-    assert!(sizes[3] < sizes[0] * 3 / 2, "{sizes:?}");
 }

@@ -144,7 +144,7 @@ fn files_may_be_taken_away_without_coming_back() {
 #[test]
 fn a_folder_that_is_someone_elses_is_refused() {
     let (bench, other_log) = (Bench::embedded(), Bench::embedded());
-    let (folder, ledger) = (bench.path("out/deep"), bench.path("out/deep/_rangeio-export.json"));
+    let (folder, manifest) = (bench.path("out/deep"), bench.path("out/deep/_rangeio-export.json"));
     bench.create(1).publish(numbered(0..2));
     export(&bench, &[]).unwrap();
     let as_subscription = |bench: &Bench, name: &str| {
@@ -159,11 +159,11 @@ fn a_folder_that_is_someone_elses_is_refused() {
     refused(export(&bench, &[]), Busy, "another export");
     held.unlock().unwrap();
 
-    fs::write(&ledger, r#"{"version":2}"#).unwrap();
-    refused(export(&bench, &[]), Unsupported, "format version 2");
-    fs::write(&ledger, "{").unwrap();
+    fs::write(&manifest, r#"{"version":3}"#).unwrap();
+    refused(export(&bench, &[]), Unsupported, "format version 3");
+    fs::write(&manifest, "{").unwrap();
     refused(export(&bench, &[]), Damaged, "_rangeio-export.json is damaged");
-    fs::remove_file(&ledger).unwrap();
+    fs::remove_file(&manifest).unwrap();
     refused(export(&bench, &[]), InvalidArgument, "has part-0000000001.avro but no _rangeio-export.json");
     assert_eq!(exported_numbers(&folder), [0, 1]);
 }

@@ -122,6 +122,22 @@ fn the_payload_is_the_single_object_encoding_of_each_files_schema() {
 }
 
 #[test]
+fn a_projection_has_the_fingerprint_of_its_printed_schema() {
+    let schema = r#"{"type":"record","name":"Trip","fields":[{"name":"pickup","type":{"type":"record","name":"Place",
+        "fields":[{"name":"zone","type":"int"},{"name":"lat","type":"long"}]}},{"name":"dropoff","type":"Place"}]}"#;
+    let bench = Bench::embedded();
+    bench.create(1);
+    let expected = ["pickup.zone,dropoff.lat", "pickup.zone,dropoff.zone", "pickup.zone,dropoff"].map(|columns| {
+        fs::write(bench.path("a.avro"), Container::new(schema, "null").block(1, [2, 4, 6, 8]).bytes).unwrap();
+        let source = Source::new(bench.path("a.avro"), &crate::support::options(&[("columns", columns)])).unwrap();
+        import(&bench, &source, &[]).unwrap();
+        apache_avro::Schema::parse_str(&source.avro_schema().unwrap()).unwrap().fingerprint::<Rabin>().bytes
+    });
+    let stamped = bench.read(&[]).into_iter().map(|received| received.message.data.unwrap()[2..10].to_vec());
+    assert_eq!(Vec::from_iter(stamped), expected);
+}
+
+#[test]
 fn a_field_becomes_the_key_and_json_the_payload() {
     let bench = Bench::embedded();
     fs::write(bench.create(1).path("a.avro"), rows(0..3).bytes).unwrap();
@@ -158,7 +174,7 @@ fn what_cannot_have_stable_ids_or_fit_is_refused() {
     let mut reader = source(&bench, "a.avro").reader().unwrap();
     reader.next_record().unwrap();
     refused(bench.publisher(&[]).import(&mut reader, &options(&[])), InvalidArgument, "has not been read from");
-    bench.run("import . TOPIC").ends(1, "rangeio.db: this is the log's own file");
+    bench.run("import rangeio.db TOPIC").ends(1, "not an Avro");
     bench.run("import a.avro TOPIC --max-message-bytes 5").ends(1, "record 0: a message of 12 bytes");
     assert_eq!(bench.heads(), [0]);
 }

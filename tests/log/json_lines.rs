@@ -8,7 +8,7 @@ use crate::bench::*;
 fn round_trip(input: impl AsRef<[u8]>) -> Vec<Value> {
     let bench = Bench::embedded();
     bench.create(1).pipe(input, "write TOPIC").ok();
-    let mut lines = bench.run("read SUBSCRIPTION").ok();
+    let mut lines = bench.run("read SUBSCRIPTION --commit").ok();
     lines.iter_mut().for_each(|line| {
         line.as_object_mut()
             .unwrap()

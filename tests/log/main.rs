@@ -31,18 +31,24 @@ macro_rules! on_each_backend {
     };
 }
 
-#[cfg(feature = "kafka")]
+#[cfg(any(feature = "kafka", feature = "pubsublite"))]
 #[path = "../support/manual.rs"]
 mod manual;
-#[path = "../support/mod.rs"]
+#[path = "../../crates/avro/tests/support/mod.rs"]
 mod support;
 
 mod bench;
+mod cancelling;
 mod command;
 mod copying;
 mod crashes;
 mod deduplication;
+mod embedded_access;
+mod embedded_damage;
 mod embedded_file;
+mod embedded_recovery;
+mod embedded_replaced;
+mod embedded_space;
 mod exporting;
 mod following;
 mod importing;
@@ -53,4 +59,6 @@ mod kafka;
 mod lite;
 mod naming;
 mod reading;
+mod typed_options;
+mod vanishing;
 mod writing;

@@ -44,7 +44,7 @@ fn malformed_names_are_explained() {
 fn names_and_paths_are_never_taken_for_sql_or_uris() {
     let bench = Bench::embedded();
     let (name, file) = ("a'); DROP TABLE topics; --é", "file:odd?mode=memory");
-    for path in [file, ":memory:"] {
+    for path in [file, "./:memory:"] {
         let mut create = std::process::Command::new(env!("CARGO_BIN_EXE_rangeio"));
         create.args(["log", "create", name, "--partitions", "2", "--subscription", name, "--log", path]);
         Run::of(create.current_dir(bench.path("")), b"").ok();
@@ -60,7 +60,7 @@ fn options_that_would_be_ignored_are_refused() {
     let bench = Bench::embedded();
     let subscriber = |pairs| bench.log.subscriber(&bench.subscription, &options(pairs));
     refused(Options::new().with("dedupe", "true"), InvalidArgument, r#"unknown option "dedupe"; the options are"#);
-    refused(Options::new().with("window", "1d"), InvalidArgument, "expected a number of seconds");
+    refused(Options::new().with("window", "a day"), InvalidArgument, "expected a number of seconds");
     refused(Options::new().with("partitions", "3-1"), InvalidArgument, "option partitions");
     refused(Options::new().with("from", "2026-01-31T12:00:00"), InvalidArgument, "option from");
     refused(Log::open("a.db", &options(&[("deduplicate", "true")])), InvalidArgument, "a log does not take it");
@@ -76,8 +76,22 @@ fn options_that_would_be_ignored_are_refused() {
 }
 
 #[test]
+fn a_secret_is_looked_up_on_opening_and_never_shown() {
+    for key in ["kafka.sasl.password", "google_bearer_token"] {
+        let open = |value| Log::open("a.db", &options(&[(key, value)]));
+        let unset = format!("option {key}: the environment variable RANGEIO_UNSET is not set");
+        refused(open("${env:RANGEIO_UNSET}"), InvalidArgument, &unset);
+        refused(open("${file:/absent/secret}"), InvalidArgument, "cannot read the file /absent/secret");
+        refused(open("${file:/dev/zero}"), InvalidArgument, "longer than 16MiB");
+    }
+    let misplaced = ["kafka.sasl.password: hunter", "sasl.password=hunter"].map(|key| Options::new().with(key, ""));
+    let given = options(&[("google_bearer_token", "hunter"), ("google_application_credentials", "{hunter}")]);
+    assert!(misplaced.iter().all(Result::is_err) && !format!("{misplaced:?} {given:?}").contains("hunter"));
+}
+
+#[test]
 fn the_manual_lists_every_option() {
-    let manual = include_str!("../../docs/log.md");
+    let manual = include_str!("../../docs/reference/log-options.md");
     let missing: Vec<_> =
         Options::all().iter().filter(|option| !manual.contains(&format!("`{}`", option.key))).collect();
     assert!(missing.is_empty(), "{missing:?}");

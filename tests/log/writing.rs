@@ -52,7 +52,8 @@ fn every_part_of_a_message_comes_back(bench: &Bench) {
 
 fn keys_go_where_lite_sends_them(bench: &Bench) {
     let expected = [("x", 16), ("a", 22), ("order-1", 25), ("user-42", 26)];
-    bench.create(29).publish(expected.map(|(key, _)| Message::new(key).with_key(key)));
+    let routing: Pairs = if bench.address.starts_with("kafka://") { &[("routing", "sha256")] } else { &[] };
+    bench.create(29).publisher(routing).publish_all(&expected.map(|(key, _)| Message::new(key).with_key(key))).unwrap();
     let read = bench.read(&[]);
     let found: BTreeMap<_, _> = read.iter().map(|received| (text(received), received.partition)).collect();
     assert_eq!(found, expected.into());

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use walkdir::WalkDir;
+
 use crate::manual::ROOT;
 
 fn anchor(heading: &str) -> String {
@@ -13,10 +15,12 @@ fn anchor(heading: &str) -> String {
 #[test]
 fn links_lead_to_files_and_headings() {
     let readme = Path::new(ROOT).join("README.md");
-    let docs = fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    for page in docs.filter(|path| path.extension().unwrap() == "md").chain([readme.clone()]) {
+    let docs = WalkDir::new(Path::new(ROOT).join("docs")).into_iter().map(|entry| entry.unwrap().into_path());
+    for page in docs.filter(|path| path.extension().is_some_and(|extension| extension == "md")).chain([readme.clone()])
+    {
         let name = page.file_name().unwrap().to_str().unwrap();
-        assert!(page == readme || fs::read_to_string(&readme).unwrap().contains(&format!("(docs/{name})")), "{name}");
+        let link = format!("({})", page.strip_prefix(ROOT).unwrap().display());
+        assert!(page == readme || fs::read_to_string(&readme).unwrap().contains(&link), "{name}");
         // Every second part is code.
         let prose: String = fs::read_to_string(&page).unwrap().split('`').step_by(2).collect();
         for link in prose.split("](").skip(1).map(|rest| rest.split(')').next().unwrap()) {

@@ -4,7 +4,7 @@
 
 #[path = "../support/manual.rs"]
 mod manual;
-#[path = "../support/mod.rs"]
+#[path = "../../crates/avro/tests/support/mod.rs"]
 mod support;
 
 mod architecture;

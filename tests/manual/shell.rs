@@ -5,11 +5,42 @@ use std::fs;
 use crate::manual::{blocks, folder_with_samples, shell};
 use crate::support::parse_lines;
 
+/// Runs the examples in turn, in one folder. Some show a failure, so messages count as output and nothing stops early.
+fn assert_output<const N: usize>(examples: [String; N], shown: [String; N]) {
+    let folder = folder_with_samples();
+    for (commands, shown) in examples.iter().zip(shown) {
+        assert_eq!(shell(&format!("exec 2>&1; set +e\n{commands}true"), folder.path()), shown, "{commands}");
+    }
+}
+
+fn assert_page_output<const N: usize>(page: &str) {
+    assert_output::<N>(blocks(page, "sh"), blocks(page, "text"));
+}
+
 #[test]
-fn the_readme_reads_converts_and_imports_the_sample() {
-    let (folder, [_make, commands]) = (folder_with_samples(), blocks("README.md", "sh"));
+fn the_readme_shows_what_its_first_command_prints() {
+    let [first, _make, _more] = blocks("README.md", "sh");
+    assert_output([first], blocks("README.md", "text"));
+}
+
+#[test]
+fn the_pages_on_files_show_what_their_commands_print() {
+    assert_page_output::<3>("docs/using/command-line.md");
+    assert_page_output::<2>("docs/using/damaged-files.md");
+    assert_page_output::<1>("docs/using/sources.md");
+    assert_page_output::<2>("docs/using/splitting.md");
+    assert_page_output::<1>("docs/reference/errors.md");
+    assert_page_output::<1>("docs/reference/limits.md");
+
+    let [_overview, renaming, mismatch] = blocks("docs/using/resolution.md", "sh");
+    assert_output([renaming, mismatch], blocks("docs/using/resolution.md", "text"));
+}
+
+#[test]
+fn the_readme_converts_verifies_and_imports_the_sample() {
+    let (folder, [_first, _make, commands]) = (folder_with_samples(), blocks("README.md", "sh"));
     let printed = parse_lines(shell(&commands, folder.path()).as_bytes());
-    assert_eq!(printed[2]["id"], 3);
+    assert_eq!(printed[0]["damaged_ranges"], 0);
     assert!(printed.last().unwrap()["data"].as_str().unwrap().contains("fare"));
     assert!(fs::read(folder.path().join("trips.parquet")).unwrap().ends_with(b"PAR1"));
 }
@@ -17,7 +48,7 @@ fn the_readme_reads_converts_and_imports_the_sample() {
 #[test]
 fn the_log_takes_and_gives_its_messages() {
     let (folder, [commands], [line]) =
-        (folder_with_samples(), blocks("docs/log.md", "sh"), blocks("docs/log.md", "json"));
+        (folder_with_samples(), blocks("docs/using/log.md", "sh"), blocks("docs/using/log.md", "json"));
     assert_eq!(parse_lines(shell(&commands, folder.path()).as_bytes()).last().unwrap()["data"], "two coffees");
 
     fs::write(folder.path().join("line"), &line).unwrap();
@@ -28,7 +59,7 @@ fn the_log_takes_and_gives_its_messages() {
 
 #[test]
 fn each_way_to_choose_fields_reads_every_record() {
-    let (folder, [commands]) = (folder_with_samples(), blocks("docs/resolution.md", "sh"));
+    let (folder, [commands, _renaming, _mismatch]) = (folder_with_samples(), blocks("docs/using/resolution.md", "sh"));
     let today = r#"{"type":"record","name":"Trip","fields":[{"name":"paid","type":"boolean","default":true}]}"#;
     fs::write(folder.path().join("today.avsc"), today).unwrap();
     let records = parse_lines(shell(&commands, folder.path()).as_bytes());

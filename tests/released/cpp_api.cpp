@@ -136,6 +136,7 @@ void records(const RecordBlock &block, const Record &record, const Value &value)
   GIVES(int64_t, value.as_long());
   GIVES(double, value.as_double());
   GIVES(string_view, value.as_bytes());
+  GIVES(string, value.as_decimal());
   GIVES(optional<Value>, value.find(text));
   GIVES(Value, value[text]);
   GIVES(Value, value.at(0));
@@ -146,6 +147,7 @@ void errors(const Error &error, Damage damage) {
   GIVES(Error, Error(ErrorKind::Io, text), Error(ErrorKind::Io, text, true));
   GIVES(const char *, static_cast<const std::runtime_error &>(error).what());
   GIVES(ErrorKind, error.kind());
+  GIVES(string_view, kind_name(error.kind()));
   GIVES(const optional<string> &, error.path());
   GIVES(optional<uint64_t>, error.offset());
   GIVES(bool, error.is_retryable());
@@ -174,6 +176,9 @@ void the_log(const Log &log, Publisher &publisher, const Subscriber &subscriber,
   GIVES(void, publisher.publish(Message{text, text, Attributes(), Time()}));
   GIVES(void, publisher.publish_all({Message()}));
   GIVES(void, publisher.flush());
+  GIVES(Log, log.with_cancel(CancelCheck()));
+  GIVES(Publisher, publisher.with_cancel(CancelCheck()));
+  GIVES(Subscriber, subscriber.with_cancel(CancelCheck()));
   GIVES(uint64_t, publisher.acknowledged());
   GIVES(uint64_t, publisher.import_from(reader), publisher.import_from(reader, LogOptions()));
   GIVES(void, publisher.cancel());
@@ -186,6 +191,7 @@ void the_log(const Log &log, Publisher &publisher, const Subscriber &subscriber,
   GIVES(void, subscriber.seek(text), subscriber.seek(text, 0));
   GIVES(vector<rangeio_cursor>, subscriber.positions());
   GIVES(vector<rangeio_partition_status>, subscriber.status());
+  GIVES(string, subscriber.history());
   GIVES(optional<rangeio_time>, subscriber.watermark());
   GIVES(Exported, subscriber.export_to(text), subscriber.export_to(text, LogOptions()));
   GIVES(rangeio_exported, Exported());

@@ -42,6 +42,10 @@ fn traits() {
         ErrorKind, JsonStyle, BlockInfo, Cursor, PartitionStatus, SeekTarget, Exported, Copied => (Copy + Debug + Eq);
         SeekTarget => (FromStr<Err = Error>);
         Scan<RecordBatch> => (Iterator<Item = Result<RecordBatch>>);
+        BatchReader => (rangeio::arrow_array::RecordBatchReader + Send);
+        rangeio::arrow_schema::ArrowError => (From<Error>);
+        OnDamage, EmptyMatch, InvalidUtf8, LogicalTypes => (Copy + Debug + Display + Eq);
+        Routing, TimeDomain, IdSource, OnMissingId, PayloadFormat, Codec => (Copy + Debug + Display + Eq);
         BlockList => (Iterator<Item = Result<BlockInfo>>);
         MessageBatch => (Deref<Target = [Received]> + IntoIterator<Item = Received>);
         &MessageBatch => (IntoIterator);
@@ -54,6 +58,8 @@ fn sources() {
         Options::new => fn() -> Options;
         Options::set => fn(&mut Options, &str, &str) -> Result<()>;
         Options::with => fn(Options, &str, &str) -> Result<Options>;
+        Source::batch_reader => fn(&Source) -> Result<BatchReader>;
+        BatchReader::control => fn(&BatchReader) -> &ScanControl;
         Source::new => fn(String, &Options) -> Result<Source>;
         Source::from_locations => fn(Vec<std::path::PathBuf>, &Options) -> Result<Source>;
         Source::from_files => fn(Vec<FileInfo>, &Options) -> Result<Source>;
@@ -73,6 +79,7 @@ fn sources() {
         Source::split => fn(&Source, u64) -> Result<Vec<Source>>;
         Source::header => fn(&Source) -> Result<Header>;
         Source::blocks => fn(&Source) -> Result<BlockList>;
+        BlockList::skip_damage => fn(&mut BlockList) -> Result<Option<Damage>>;
         Source::avro_schema => fn(&Source) -> Result<String>;
         Source::arrow_schema => fn(&Source) -> Result<SchemaRef>;
         Source::reader => fn(&Source) -> Result<Reader>;
@@ -174,6 +181,7 @@ fn the_log() {
         Log::trim => fn(&Log, &str, &[Cursor]) -> Result<()>;
         Log::trim_read_by => fn(&Log, &str, &[String]) -> Result<()>;
         Log::create_subscription => fn(&Log, &str, &str) -> Result<()>;
+        Log::partition_count => fn(&Log, &str, Option<&str>) -> Result<u32>;
         Log::status => fn(&Log, &str, Option<&str>) -> Result<Vec<PartitionStatus>>;
         Log::commit => fn(&Log, &str, Option<&str>, &[Cursor]) -> Result<()>;
         Log::publisher => fn(&Log, &str, &Options) -> Result<Publisher>;
@@ -191,6 +199,9 @@ fn the_log() {
         [SeekTarget::Beginning, SeekTarget::End] => [SeekTarget; 2];
         SeekTarget::Offset => fn(u64) -> SeekTarget;
         SeekTarget::Time => fn(SystemTime) -> SeekTarget;
+        Log::with_cancel => fn(&Log, fn() -> bool) -> Log;
+        Publisher::with_cancel => fn(&Publisher, fn() -> bool) -> Publisher;
+        Subscriber::with_cancel => fn(&Subscriber, fn() -> bool) -> Subscriber;
         Publisher::publish => fn(&Publisher, &Message) -> Result<()>;
         Publisher::publish_all => fn(&Publisher, &[Message]) -> Result<()>;
         Publisher::import => fn(&Publisher, &mut Reader, &Options) -> Result<u64>;
@@ -200,6 +211,7 @@ fn the_log() {
         Subscriber::next => fn(&Subscriber, Duration) -> Result<Next>;
         Next::Messages => fn(MessageBatch) -> Next;
         [Next::Timeout, Next::End] => [Next; 2];
+        Subscriber::history => fn(&Subscriber) -> String;
         Subscriber::positions => fn(&Subscriber) -> Vec<Cursor>;
         Subscriber::commit => fn(&Subscriber) -> Result<()>;
         Subscriber::commit_cursors => fn(&Subscriber, &[Cursor]) -> Result<()>;

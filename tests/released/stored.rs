@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
 use rangeio::log::{ID_ATTRIBUTE, Log, Message, Next, Options, Received, Subscriber};
-use rangeio::{FileInfo, JsonStyle, Source, Storage, StorageFile};
+use rangeio::{ErrorKind, FileInfo, JsonStyle, Source, Storage, StorageFile};
 use tempfile::TempDir;
 
 const STORED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released/stored");
@@ -119,7 +119,8 @@ fn store_this_release() {
     for (name, text) in descriptors {
         fs::write(format!("{name}.json"), text.replace(folder.to_str().unwrap(), "FOLDER") + "\n").unwrap();
     }
-    fs::remove_file("log.db-readers").unwrap();
+    drop(billing);
+    ["readers", "shm", "wal"].iter().for_each(|suffix| fs::remove_file(format!("log.db-{suffix}")).unwrap());
 }
 
 fn copies() -> Vec<TempDir> {
@@ -151,6 +152,42 @@ fn a_log_keeps_its_messages_routing_cursors_and_seen_ids() {
         publisher.publish_all(&messages()).and(publisher.flush()).unwrap();
         let read = whole(&log, "orders").into_iter().map(|received| (received.offset, received.message));
         assert_eq!(Vec::from_iter(read), Vec::from_iter((0..8).zip(messages().into_iter().cycle())));
+    }
+}
+
+fn version_of(folder: &Path) -> i32 {
+    let file = rusqlite::Connection::open(folder.join("log.db")).unwrap();
+    file.query_row("PRAGMA user_version", [], |row| row.get(0)).unwrap()
+}
+
+#[test]
+fn a_log_gets_checksums_when_it_is_opened() {
+    for folder in copies() {
+        assert_eq!((whole(&open(folder.path()), "orders").len(), version_of(folder.path())), (4, 2));
+        let file = rusqlite::Connection::open(folder.path().join("log.db")).unwrap();
+        file.execute_batch("UPDATE cursors SET next = next + 1").unwrap();
+        assert_eq!(open(folder.path()).status("billing", None).unwrap_err().kind(), ErrorKind::Damaged);
+    }
+}
+
+#[test]
+fn a_log_that_is_damaged_already_is_refused_and_not_migrated() {
+    let damages = [
+        "UPDATE partitions SET head = head - 1 WHERE head > 0",
+        "UPDATE partitions SET start = 4 WHERE head = 4",
+        "UPDATE partitions SET number = 8 WHERE number = 6",
+        "UPDATE subscriptions SET topic = 9",
+        "UPDATE cursors SET subscription = 'cilling' WHERE subscription = 'billing'",
+        "UPDATE chunks SET first = 3 WHERE first = 2",
+    ];
+    for damage in damages {
+        for folder in copies() {
+            let version = version_of(folder.path());
+            let file = rusqlite::Connection::open(folder.path().join("log.db")).unwrap();
+            assert_ne!(file.execute(damage, []).unwrap(), 0, "{damage}");
+            let error = open(folder.path()).status("billing", None).unwrap_err();
+            assert_eq!((error.kind(), version_of(folder.path())), (ErrorKind::Damaged, version), "{damage}");
+        }
     }
 }
 

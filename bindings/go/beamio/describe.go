@@ -64,6 +64,11 @@ func describe(ctx context.Context, files []rangeio.FileInfo, set settings, emit 
 		return err
 	}
 	for _, file := range wholeFiles {
+		if listed, err := file.Files(); err == nil && schemeOf(listed[0].Path) == "" {
+			// A local file can be given the size and time of the one that it replaces. Reading the header puts its
+			// sync marker in the descriptor. A failure comes again when the file is read.
+			_, _ = file.Header()
+		}
 		descriptor, err := file.Descriptor()
 		if err != nil {
 			return err

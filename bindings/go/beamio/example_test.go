@@ -1,4 +1,4 @@
-// This is the code of docs/beam-go.md, which manual_test.go runs.
+// This is the code of docs/using/beam-go.md, which manual_test.go runs.
 
 package beamio_test
 

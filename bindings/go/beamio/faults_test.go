@@ -1,8 +1,12 @@
 package beamio
 
 import (
+	"bytes"
+	"errors"
 	"io/fs"
+	"os"
 	"slices"
+	"syscall"
 	"testing"
 
 	rangeio "github.com/rangeio/rangeio/bindings/go"
@@ -100,4 +104,31 @@ func TestAFileThatWasMatchedEmptyAndHasGrownFails(t *testing.T) {
 	file.replace(rows(5, 2))
 	err := (&describeFn{fx.Must(configure(nil))}).ProcessElement(t.Context(), whenEmpty, func(string) {})
 	fx.Is(t, err, rangeio.ErrChanged)
+}
+
+func TestAStreamThatIsStartedAgainRefusesAnotherVersion(t *testing.T) {
+	file := put(t, streamed, rows(20, 2))
+	content := fx.Must(newStore(t.Context()).open(file.path))
+	defer content.Closer.Close()
+	buffer := make([]byte, 10)
+	fx.Must(content.Reader.ReadAt(buffer, 0))
+	file.failsFrom.Store(15)
+	fx.Is(t, fx.Second(content.Reader.ReadAt(buffer, 10)), syscall.ECONNRESET)
+	file.failsFrom.Store(0)
+	file.replace(rows(20, 2))
+	fx.Is(t, fx.Second(content.Reader.ReadAt(buffer, 10)), rangeio.ErrChanged)
+	fx.Equal(t, file.closed.Load(), file.opened.Load())
+}
+
+func TestPiecesOfALocalFileRefuseAnotherOfTheSameSizeAndTime(t *testing.T) {
+	data := rows(20, 2)
+	file := &object{path: fx.Write(t, "a.avro", data)}
+	modified := fx.Must(os.Stat(file.path)).ModTime()
+	file.content.Store(&content{data, modified})
+	r := plan(t, file).cutAt(blockOffsets(data)[2])
+	r.takeNext()
+	fx.Is(t, r.attempt(undisturbed), nil)
+	other := fx.Write(t, "other", bytes.ReplaceAll(data, []byte(marker), []byte("another marker..")))
+	fx.Is(t, errors.Join(os.Chtimes(other, modified, modified), os.Rename(other, file.path)), nil)
+	fx.Is(t, r.finish(undisturbed), rangeio.ErrChanged)
 }

@@ -10,7 +10,9 @@ import (
 	fx "github.com/rangeio/rangeio/bindings/go/internal/fixture"
 )
 
-func TestEverySampleIsRun(t *testing.T) { fx.HoldsSamples(t, "example_test.go", "docs/beam-go.md") }
+func TestEverySampleIsRun(t *testing.T) {
+	fx.HoldsSamples(t, "example_test.go", "docs/using/beam-go.md")
+}
 
 func TestTheManualsPipelineRuns(t *testing.T) {
 	input, output := fx.Write(t, "trips.avro", fx.TripsFile()), filepath.Join(t.TempDir(), "zones.csv")

@@ -23,7 +23,7 @@ import (
 // options are those of the package rangeio and of this one. Like Beam's transforms, it panics at a bad argument.
 func Read(s beam.Scope, glob string, t reflect.Type, options ...rangeio.Option) beam.PCollection {
 	s = s.Scope("beamio.Read")
-	if _, err := checkGlob(glob); err != nil {
+	if err := checkGlob(glob); err != nil {
 		panic(fmt.Errorf("beamio: %w", err))
 	}
 	filesystem.ValidateScheme(glob)

@@ -51,17 +51,22 @@ func listed(metadata fileio.FileMetadata) rangeio.FileInfo {
 	return file
 }
 
-// stat gives the file as it would be listed now.
-func (s *store) stat(path string) (rangeio.FileInfo, error) {
+func (s *store) metadata(path string) (fileio.FileMetadata, error) {
+	now := fileio.FileMetadata{Path: path}
 	system, err := s.system(path)
 	if err != nil {
-		return rangeio.FileInfo{}, err
+		return now, err
 	}
-	now := fileio.FileMetadata{Path: path}
 	now.Size, err = system.Size(s.ctx, path)
 	if getter, ok := system.(filesystem.LastModifiedGetter); ok && err == nil {
 		now.LastModified, err = getter.LastModified(s.ctx, path)
 	}
+	return now, err
+}
+
+// stat gives the file as it would be listed now.
+func (s *store) stat(path string) (rangeio.FileInfo, error) {
+	now, err := s.metadata(path)
 	return listed(now), err
 }
 
@@ -85,22 +90,36 @@ func (s *store) openRead(path string) (io.ReadCloser, error) {
 	return system.OpenRead(s.ctx, path)
 }
 
-// open is a [rangeio.Storage].
+// open is a [rangeio.Storage]. It asks for the version last, so that a file replaced meanwhile shows as changed.
 func (s *store) open(path string) (rangeio.Content, error) {
-	file, err := s.stat(path)
-	if err != nil {
-		return rangeio.Content{}, err
-	}
 	stream, err := s.openRead(path)
 	if err != nil {
 		return rangeio.Content{}, err
 	}
+	file, err := s.stat(path)
+	if err != nil {
+		stream.Close()
+		return rangeio.Content{}, err
+	}
 	content := rangeio.Content{Reader: randomAccess(stream), Size: file.Size, Version: file.Version, Closer: stream}
 	if content.Reader == nil {
-		reader := forward.NewReader(stream, file.Size, func() (io.ReadCloser, error) { return s.openRead(path) })
+		reader := forward.NewReader(stream, file.Size, func() (io.ReadCloser, error) { return s.reopen(file) })
 		content.Reader, content.Closer = reader, reader
 	}
 	return content, nil
+}
+
+// reopen gives another stream of the same version, or fails.
+func (s *store) reopen(file rangeio.FileInfo) (io.ReadCloser, error) {
+	stream, err := s.openRead(file.Path)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.checkUnchanged(file); err != nil {
+		stream.Close()
+		return nil, err
+	}
+	return stream, nil
 }
 
 func (s *store) canSeek(path string) (bool, error) {

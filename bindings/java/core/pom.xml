@@ -71,6 +71,11 @@
         <directory>${project.build.directory}/native</directory>
         <targetPath>org/rangeio/native</targetPath>
       </resource>
+      <!-- It also copies our licence and the native library's notices here. -->
+      <resource>
+        <directory>${project.build.directory}/legal</directory>
+        <targetPath>META-INF</targetPath>
+      </resource>
     </resources>
 
     <plugins>
@@ -88,6 +93,12 @@
           </argLine>
           <failIfNoTests>true</failIfNoTests>
         </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
       </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use rangeio::BlockInfo;
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::{Failure, Outcome, tell};
 use crate::flags::{Flags, Part};
 use crate::output::Output;
 
@@ -22,11 +22,19 @@ pub(crate) struct Blocks {
 impl Blocks {
     pub(crate) fn run(self) -> Result<Outcome, Failure> {
         let mut output = Output::standard()?;
-        for block in self.flags.source(&[self.file], self.part.range)?.blocks()? {
-            let BlockInfo { offset, records, bytes, .. } = block?;
-            output.line(format_args!(r#"{{"offset":{offset},"records":{records},"bytes":{bytes}}}"#))?;
+        let (mut blocks, mut outcome) = (self.flags.source(&[self.file], self.part.range)?.blocks()?, Outcome::Done);
+        while let Some(block) = blocks.next() {
+            match block {
+                Ok(BlockInfo { offset, records, bytes, .. }) => {
+                    output.line(format_args!(r#"{{"offset":{offset},"records":{records},"bytes":{bytes}}}"#))?;
+                }
+                Err(error) => {
+                    tell(blocks.skip_damage()?.ok_or(error)?);
+                    outcome = Outcome::DamageSkipped;
+                }
+            }
         }
         output.finish()?;
-        Ok(Outcome::Done)
+        Ok(outcome)
     }
 }

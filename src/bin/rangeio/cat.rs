@@ -5,14 +5,17 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use arrow_array::{RecordBatch, RecordBatchWriter};
-use arrow_ipc::writer::{FileWriter, StreamWriter};
+use arrow_ipc::writer::FileWriter;
 use clap::{Args, ValueEnum};
 use indicatif::ProgressBar;
 use rangeio::{JsonStyle, Source};
 
+use crate::arrow_stream::ArrowStream;
 use crate::failure::{Failure, Outcome};
 use crate::flags::{Flags, Input};
-use crate::output::Output;
+use crate::format::{Format, takes_arrow_file};
+use crate::limits::with_stack_for;
+use crate::output::{Output, refuse_an_input};
 use crate::parquet::ParquetWriter;
 use crate::watch::{Watched, progress_bar, watch};
 
@@ -20,9 +23,9 @@ use crate::watch::{Watched, progress_bar, watch};
 pub(crate) struct Cat {
     #[command(flatten)]
     input: Input,
-    /// How records are written
-    #[arg(long, value_enum, default_value_t = Format::Json)]
-    format: Format,
+    /// How records are written [default: by the extension of --output, else json]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
     /// How --format json prints bytes
     #[arg(long, value_enum, default_value_t = BytesAs::Base64)]
     bytes: BytesAs,
@@ -34,18 +37,6 @@ pub(crate) struct Cat {
     output: Option<PathBuf>,
     #[command(flatten)]
     flags: Flags,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
-    /// A record per line, as plain JSON
-    Json,
-    /// A record per line, in Avro's JSON encoding
-    AvroJson,
-    /// An Arrow IPC stream, or an IPC file with --output
-    Arrow,
-    /// Parquet, compressed with Snappy
-    Parquet,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -64,24 +55,28 @@ impl Cat {
         if let Some(limit @ ..SMALL_LIMIT) = self.limit {
             self.flags = self.flags.or("batch_rows", limit.max(1)).or("threads", 1);
         }
+        let path = self.output.as_deref().filter(|path| path.as_os_str() != "-");
         let source = self.input.source(&self.flags)?;
-        let path = self.output.as_ref().filter(|path| path.as_os_str() != "-");
-        let mut output = path.map_or_else(Output::standard, |path| Output::file(path, &source))?;
-        if output.is_terminal() && matches!(self.format, Format::Arrow | Format::Parquet) {
+        path.map_or(Ok(()), |path| refuse_an_input(path, &source, self.flags.get("schema")))?;
+        let format = Format::choose(self.format, path)?;
+        let mut output = path.map_or_else(Output::standard, Output::file)?;
+        if output.is_terminal() && matches!(format, Format::Arrow | Format::Parquet) {
             return Err(Failure::Usage("this format is binary: give -o FILE, or redirect the output".into()));
         }
         let bar = if output.is_terminal() { ProgressBar::hidden() } else { progress_bar(&source)? };
         let (transfer, to) =
             (Transfer { source: &source, bar, left: self.limit.unwrap_or(u64::MAX) }, &mut output.writer);
-        let watched = match (self.format, self.bytes) {
+        let watched = match (format, self.bytes) {
             (Format::Json, BytesAs::Base64) => transfer.lines(JsonStyle::Plain, to),
             (Format::Json, BytesAs::Text) => transfer.lines(JsonStyle::TextBytes, to),
             (Format::AvroJson, _) => transfer.lines(JsonStyle::Avro, to),
-            (Format::Arrow, _) if path.is_some() => transfer.ipc(FileWriter::try_new(to, &*source.arrow_schema()?)?),
-            (Format::Arrow, _) => transfer.ipc(StreamWriter::try_new(to, &*source.arrow_schema()?)?),
-            (Format::Parquet, _) => {
-                let mut writer = ParquetWriter::new(to, &*source.arrow_schema()?)?;
-                transfer.batches(|batch| writer.write(batch)).and_then(|watched| writer.close().map(|()| watched))
+            (Format::Arrow | Format::Parquet, _) => {
+                let schema = source.arrow_schema()?;
+                with_stack_for(schema.fields(), || match format {
+                    Format::Parquet => transfer.parquet(ParquetWriter::new(to, &schema)?),
+                    _ if takes_arrow_file(path) => transfer.ipc(FileWriter::try_new(to, &schema)?),
+                    _ => transfer.ipc(ArrowStream::new(to, &schema)?),
+                })
             }
         }?;
         output.finish()?;
@@ -118,6 +113,12 @@ impl Transfer<'_> {
             self.left -= rows;
             Ok(if self.left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })
+    }
+
+    fn parquet(self, mut writer: ParquetWriter<impl Write + Send>) -> Result<Watched, Failure> {
+        let watched = self.batches(|batch| writer.write(batch))?;
+        writer.close()?;
+        Ok(watched)
     }
 
     fn ipc(self, mut writer: impl RecordBatchWriter) -> Result<Watched, Failure> {

@@ -8,6 +8,7 @@ use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 use rangeio::{ErrorKind, OptionInfo, Options, Source, UNBOUNDED};
 
 use crate::failure::Failure;
+use crate::schema_file::read_schema;
 
 /// A choice of the library's options that a command offers.
 pub(crate) trait Offer {
@@ -41,7 +42,9 @@ impl Default for Flags {
 fn flag(option: &OptionInfo) -> Arg {
     let flag = Arg::new(option.key).long(option.key.replace('_', "-")).help_heading(option.heading).help(option.help);
     match (option.key, option.form) {
-        ("schema", _) => flag.value_name("FILE"),
+        ("schema", _) => flag
+            .value_name("FILE")
+            .help("Reader schema, as JSON or in an Avro file's header [default: each file's own]"),
         (_, "true|false") => {
             flag.num_args(0..=1).require_equals(true).default_missing_value("true").value_name(option.form)
         }
@@ -89,10 +92,13 @@ impl<T> Flags<T> {
     }
 
     fn options(&self) -> Result<Options, Failure> {
-        self.0.iter().try_fold(Options::new(), |options, (key, value)| {
-            let value = if *key == "schema" { &read_text("schema", value)? } else { value };
+        let set = |options: Options, (key, value): (&str, &str)| {
             options.with(key, value).map_err(|error| Failure::Usage(error.to_string()))
-        })
+        };
+        let options = self.given().filter(|(key, _)| *key != "schema").try_fold(Options::new(), set)?;
+        let Some(path) = self.get("schema") else { return Ok(options) };
+        let schema = read_schema(path, &options)?;
+        set(options, ("schema", &schema))
     }
 
     pub(crate) fn source(&self, locations: &[PathBuf], range: Option<Range<u64>>) -> Result<Source, Failure> {
@@ -103,22 +109,14 @@ impl<T> Flags<T> {
             (false, _) => Source::from_locations(locations, &options),
         };
         let narrowed = made.and_then(|source| range.map_or(Ok(source.clone()), |range| source.with_range(range)));
-        // Nothing but the schema has been read yet.
+        // Nothing but the schema has been read yet. A URL is not repeated, since it may hold a secret.
         narrowed.map_err(|error| match (error.kind(), self.get("schema")) {
-            (ErrorKind::InvalidSchema, Some(path)) => Failure::Failed(format!("{path}: {error}")),
+            (ErrorKind::InvalidSchema, Some(path)) if !path.contains("://") => {
+                Failure::Failed(format!("{path}: {error}"))
+            }
             (ErrorKind::InvalidArgument, _) => Failure::Usage(error.to_string()),
             _ => error.into(),
         })
-    }
-}
-
-pub(crate) fn read_text(kind: &str, path: &str) -> Result<String, Failure> {
-    let refusal =
-        |cause: &dyn std::fmt::Display| Failure::Failed(format!("cannot read the {kind} file {path}: {cause}"));
-    let bytes = std::fs::read(path).map_err(|error| refusal(&error))?;
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        (_, encoding, true) => Err(refusal(&format_args!("it is not {} text; save it as UTF-8", encoding.name()))),
     }
 }
 

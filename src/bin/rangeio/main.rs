@@ -1,17 +1,22 @@
 //! The `rangeio` command.
 
+mod arrow_stream;
 mod blocks;
 mod cat;
 mod count;
 mod failure;
 mod flags;
+mod format;
+mod limits;
 mod log;
 mod meta;
 mod output;
 mod parquet;
 mod schema;
+mod schema_file;
 mod signals;
 mod splits;
+mod text_file;
 mod verify;
 mod watch;
 
@@ -61,10 +66,11 @@ impl Command {
     }
 }
 
-/// The Arrow and Parquet writers recurse over the schema. The stack is only reserved, not used.
-const STACK_BYTES: usize = 256 << 20;
-
 fn main() -> ExitCode {
-    let command = Command::parse();
-    failure::exit_code(stacker::grow(STACK_BYTES, || command.run()))
+    signals::fail_writes_past_the_size_limit();
+    let command = Command::try_parse().unwrap_or_else(|error| {
+        let is_for_log = std::env::args_os().nth(1).is_some_and(|word| word == "log");
+        if is_for_log { log::without_strays(error) } else { error }.exit()
+    });
+    failure::exit_code(command.run())
 }

@@ -27,16 +27,12 @@ impl Output {
         Self { writer: BufWriter::new(file), rename: None }
     }
 
-    pub(crate) fn file(path: &Path, source: &Source) -> Result<Self, Failure> {
+    pub(crate) fn file(path: &Path) -> Result<Self, Failure> {
         let existing = fs::metadata(path).ok();
         if let Some(existing) = &existing {
-            let is_same = |input: fs::Metadata| (input.dev(), input.ino()) == (existing.dev(), existing.ino());
-            if source.files()?.iter().any(|file| fs::metadata(&file.path).is_ok_and(is_same)) {
-                return Err(Failure::Usage(format!("the output {} is also an input", path.display())));
-            }
             // Such as /dev/stdout. A rename would drop what else is written there.
             let standard = Self::standard()?;
-            if standard.writer.get_ref().metadata().is_ok_and(is_same) {
+            if standard.writer.get_ref().metadata().is_ok_and(|own| is_same(&own, existing)) {
                 return Ok(standard);
             }
         }
@@ -74,6 +70,19 @@ impl Output {
         }
         Ok(())
     }
+}
+
+pub(crate) fn refuse_an_input(output: &Path, source: &Source, schema: Option<&str>) -> Result<(), Failure> {
+    let Ok(existing) = fs::metadata(output) else { return Ok(()) };
+    let mut inputs = source.files()?.iter().map(|file| &*file.path).chain(schema);
+    if inputs.any(|path| fs::metadata(path).is_ok_and(|input| is_same(&input, &existing))) {
+        return Err(Failure::Usage(format!("the output {} is also an input", output.display())));
+    }
+    Ok(())
+}
+
+fn is_same(one: &fs::Metadata, other: &fs::Metadata) -> bool {
+    (one.dev(), one.ino()) == (other.dev(), other.ino())
 }
 
 pub(crate) fn print_line(line: impl std::fmt::Display) -> Result<(), Failure> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::{Failure, Outcome, tell};
 use crate::flags::Flags;
 use crate::output::print_line;
 
@@ -19,7 +19,16 @@ pub(crate) struct Schema {
 
 impl Schema {
     pub(crate) fn run(self) -> Result<Outcome, Failure> {
-        print_line(self.flags.source(&self.locations, None)?.avro_schema()?)?;
+        let source = self.flags.source(&self.locations, None)?;
+        print_line(source.avro_schema()?)?;
+        match source.files_that_differ() {
+            Ok(None) => {}
+            Ok(Some([first, other])) => tell(format_args!(
+                "the files' schemas differ: this is that of {first}, and {other} has another; \
+                 --merge-schemas prints one for all, if they can be merged"
+            )),
+            Err(error) => tell(format_args!("this is the first file's schema, and the others may differ: {error}")),
+        }
         Ok(Outcome::Done)
     }
 }

@@ -9,9 +9,9 @@ use arrow_array::{Array, GenericByteArray, RecordBatch, downcast_primitive_array
 use arrow_buffer::Buffer;
 use arrow_schema::DataType;
 
-use crate::error::{Error, Result};
 use crate::ffi::call::catching;
-use crate::stack;
+use rangeio_avro::internal::stack;
+use rangeio_avro::{Error, Result};
 
 #[repr(C)]
 pub struct ArrowArray {

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use arrow_schema::SchemaRef;
 
 use super::{ArrowArray, ArrowSchema, Batches, export_schema, next_batch};
-use crate::error::{Error, ErrorKind, Result};
+use crate::ffi::c_string::c_string;
 use crate::ffi::call::{ErrorOut, catching, free, produce_or_end, required};
 use crate::ffi::damage::Damage;
 use crate::ffi::error::Status;
-use crate::ffi::text::c_string;
+use rangeio_avro::{Error, ErrorKind, Result};
 
 #[repr(C)]
 pub struct ArrowArrayStream {

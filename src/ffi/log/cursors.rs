@@ -2,9 +2,9 @@
 
 use std::mem::MaybeUninit;
 
-use crate::error::Result;
 use crate::ffi::call::{array, free, items};
-use crate::log::{Cursor, PartitionStatus};
+use rangeio_avro::Result;
+use rangeio_log::{Cursor, PartitionStatus};
 
 /// The next offset to read in a partition: one more than that of the last message dealt with.
 #[repr(C)]
@@ -43,7 +43,7 @@ impl CursorsHandle {
 
 impl StatusesHandle {
     pub(super) fn of(statuses: Vec<PartitionStatus>) -> Box<Self> {
-        let fields = |PartitionStatus { partition, start, cursor, head, backlog }| StatusFields {
+        let fields = |PartitionStatus { partition, start, cursor, head, backlog, .. }| StatusFields {
             partition,
             start,
             cursor,

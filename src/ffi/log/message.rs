@@ -3,10 +3,10 @@
 use std::mem::MaybeUninit;
 use std::time::SystemTime;
 
-use crate::error::{Error, Result};
 use crate::ffi::call::{array, free, items, start_of};
 use crate::ffi::text::Bytes;
-use crate::log::{Message, MessageBatch, Received, time};
+use rangeio_avro::{Error, Result};
+use rangeio_log::{Message, MessageBatch, Received, time};
 
 /// Seconds since 1970 in UTC, and the nanoseconds after them: 0 to 999,999,999.
 #[derive(Default)]
@@ -78,12 +78,10 @@ impl MessageFields {
         let bad_time =
             || Error::argument("the event time is outside the years 1 to 9999, or has a billion nanoseconds");
         let event_time = || time::from_parts(self.event_time.seconds, self.event_time.nanos).ok_or_else(bad_time);
-        let mut message = Message {
-            key: bytes(&self.key, "the key")?,
-            data: (!self.is_data_null).then(|| bytes(&self.data, "the data")).transpose()?,
-            event_time: self.has_event_time.then(event_time).transpose()?,
-            ..Message::default()
-        };
+        let mut message = Message::default();
+        message.key = bytes(&self.key, "the key")?;
+        message.data = (!self.is_data_null).then(|| bytes(&self.data, "the data")).transpose()?;
+        message.event_time = self.has_event_time.then(event_time).transpose()?;
         // SAFETY: passed on to the caller.
         for attribute in unsafe { array(self.attributes, self.attribute_count, "the list of attributes") }? {
             let name = String::from_utf8(bytes(&attribute.name, "an attribute's name")?);
@@ -112,7 +110,7 @@ impl BatchHandle {
         let attributes: Vec<AttributeFields> = all_attributes().map(attribute).collect();
 
         let mut unused = &attributes[..];
-        let fields = messages.iter().map(|Received { message, partition, offset, publish_time }| ReceivedFields {
+        let fields = messages.iter().map(|Received { message, partition, offset, publish_time, .. }| ReceivedFields {
             message: MessageFields {
                 key: Bytes::of(&message.key),
                 data: Bytes::of(message.data.as_deref().unwrap_or_default()),

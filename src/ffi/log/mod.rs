@@ -1,18 +1,21 @@
 //! The partitioned log: opening it, its options, and its topics and subscriptions.
 
+mod cancel;
 mod cursors;
 mod message;
 mod publisher;
 mod subscriber;
 
+use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
+use self::cancel::{CancelCheck, closure_of};
 use self::cursors::{CursorFields, StatusesHandle, cursors_at};
 use super::call::{ErrorOut, free, produce, required, run};
 use super::error::Status;
 use super::text::Text;
-use crate::error::Result;
-use crate::log::{Log, Options};
+use rangeio_avro::Result;
+use rangeio_log::{Log, Options};
 
 /// Options for a log, a publisher, a subscriber, an import or an export. Each call copies them, and refuses
 /// those that it would ignore. No other call may use them during a set.
@@ -66,6 +69,28 @@ pub extern "C" fn rangeio_log_open(
     error: ErrorOut<'_>,
 ) -> Status {
     produce(log, error, || Ok(Box::new(LogHandle(Log::open(address.required("the address")?, &options_of(options))?))))
+}
+
+/// A view: another handle to the same log, whose calls can be cancelled. Free it with rangeio_log_free, before or after
+/// `log`. `context` is passed to `is_cancelled`, and must stay valid until then.
+/// A view of a view has only its own check.
+///
+/// A cancelled call may or may not have taken effect, a trim perhaps in part, and is safe to repeat. On Kafka and
+/// Pub/Sub Lite, a request that was already sent may take effect after the call has returned. Other handles are not
+/// affected, and publishers and subscribers that a view opens do not keep its check.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rangeio_log_with_cancel(
+    log: Option<&LogHandle>,
+    is_cancelled: CancelCheck,
+    context: *mut c_void,
+    view: Option<&mut MaybeUninit<Box<LogHandle>>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    produce(view, error, || {
+        // SAFETY: the header asks for a context that outlives the view.
+        let is_cancelled = unsafe { closure_of(is_cancelled, context) }?;
+        Ok(Box::new(LogHandle(log_of(log)?.with_cancel(is_cancelled))))
+    })
 }
 
 /// Creates a topic, and an embedded log's file with it. One that exists must have this many partitions.
@@ -129,6 +154,20 @@ pub extern "C" fn rangeio_log_status(
         log_of(log)?
             .status(subscription.required("the subscription")?, topic.optional("the topic")?)
             .map(StatusesHandle::of)
+    })
+}
+
+/// How many partitions a subscription's topic has. `topic` is as for rangeio_log_status, which asks more of a service.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_log_partition_count(
+    log: Option<&LogHandle>,
+    subscription: Text<'_>,
+    topic: Text<'_>,
+    count: Option<&mut MaybeUninit<u32>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    produce(count, error, || {
+        log_of(log)?.partition_count(subscription.required("the subscription")?, topic.optional("the topic")?)
     })
 }
 

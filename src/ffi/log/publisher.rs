@@ -1,15 +1,17 @@
 //! Publishers, and imports through them.
 
+use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
+use super::cancel::{CancelCheck, closure_of};
 use super::message::MessageFields;
 use super::{LogHandle, LogOptionsHandle, log_of, options_of};
-use crate::error::{Error, Result};
 use crate::ffi::call::{ErrorOut, array, free, produce, required, run};
 use crate::ffi::error::Status;
 use crate::ffi::reader::{ReaderHandle, state_of};
 use crate::ffi::text::Text;
-use crate::log::Publisher;
+use rangeio_avro::{Error, Result};
+use rangeio_log::Publisher;
 
 /// Writes to one topic, in batches, in order per partition. Any threads may use it at once.
 ///
@@ -32,6 +34,29 @@ pub extern "C" fn rangeio_publisher_open(
 ) -> Status {
     produce(publisher, error, || {
         Ok(Box::new(PublisherHandle(log_of(log)?.publisher(topic.required("the topic")?, &options_of(options))?)))
+    })
+}
+
+/// A view of the same publisher, as rangeio_log_with_cancel makes one of a log. The publisher stays usable.
+///
+/// A publish or flush asks `is_cancelled` only if it has to wait. A publish that the check cancels has queued nothing.
+/// One that has queued its first message queues the rest too, beyond `buffer_bytes` if need be, and succeeds. After a
+/// cancelled flush or import, queued messages are still sent. To end an import's wait for its files, cancel the reader.
+///
+/// Only freeing the last of a publisher and its views flushes. If that is a view, its check can cancel the flush, and
+/// messages that were not acknowledged may or may not be in the log.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rangeio_publisher_with_cancel(
+    publisher: Option<&PublisherHandle>,
+    is_cancelled: CancelCheck,
+    context: *mut c_void,
+    view: Option<&mut MaybeUninit<Box<PublisherHandle>>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    produce(view, error, || {
+        // SAFETY: the header asks for a context that outlives the view.
+        let is_cancelled = unsafe { closure_of(is_cancelled, context) }?;
+        Ok(Box::new(PublisherHandle(publisher_of(publisher)?.with_cancel(is_cancelled))))
     })
 }
 

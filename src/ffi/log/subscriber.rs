@@ -1,16 +1,18 @@
 //! Subscribers, and exports through them.
 
+use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 use std::time::Duration;
 
+use super::cancel::{CancelCheck, closure_of};
 use super::cursors::{CursorFields, CursorsHandle, StatusesHandle, cursors_at};
 use super::message::{BatchHandle, TimeFields};
 use super::{LogHandle, LogOptionsHandle, log_of, options_of};
-use crate::error::{Error, Result};
 use crate::ffi::call::{ErrorOut, free, produce, produce_or_end, required, run};
 use crate::ffi::error::{RANGEIO_TIMEOUT, Status};
-use crate::ffi::text::Text;
-use crate::log::{Exported, Next, Subscriber};
+use crate::ffi::text::{Text, owned};
+use rangeio_avro::{Error, Result};
+use rangeio_log::{Exported, Next, Subscriber};
 
 /// For rangeio_subscriber_seek: every partition that the subscriber reads.
 pub const RANGEIO_ALL_PARTITIONS: i64 = -1;
@@ -47,6 +49,26 @@ pub extern "C" fn rangeio_subscriber_open(
     })
 }
 
+/// A view of the same subscriber, as rangeio_log_with_cancel makes one of a log. The subscriber stays usable, and
+/// keeps its partitions until it and all its views are freed.
+///
+/// A cancelled read hands over nothing, and a cancelled seek moves nothing. A cancelled commit may or may not have
+/// taken effect. A cancelled export keeps its finished files, and moves the subscriber back to where they end.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rangeio_subscriber_with_cancel(
+    subscriber: Option<&SubscriberHandle>,
+    is_cancelled: CancelCheck,
+    context: *mut c_void,
+    view: Option<&mut MaybeUninit<Box<SubscriberHandle>>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    produce(view, error, || {
+        // SAFETY: the header asks for a context that outlives the view.
+        let is_cancelled = unsafe { closure_of(is_cancelled, context) }?;
+        Ok(Box::new(SubscriberHandle(subscriber_of(subscriber)?.with_cancel(is_cancelled))))
+    })
+}
+
 /// The next batch, of at least one message. It waits up to `timeout_ms` for the first, or for ever if that is
 /// negative, and then returns RANGEIO_TIMEOUT. RANGEIO_END means that the head or the `limit` was reached, or
 /// that the subscriber was drained.
@@ -67,7 +89,7 @@ pub extern "C" fn rangeio_subscriber_next(
     if has_timed_out { RANGEIO_TIMEOUT } else { status }
 }
 
-/// Each partition's cursor behind all that rangeio_subscriber_next has returned.
+/// Each partition's cursor after all that rangeio_subscriber_next has returned.
 #[unsafe(no_mangle)]
 pub extern "C" fn rangeio_subscriber_positions(
     subscriber: Option<&SubscriberHandle>,
@@ -75,6 +97,17 @@ pub extern "C" fn rangeio_subscriber_positions(
     error: ErrorOut<'_>,
 ) -> Status {
     produce(cursors, error, || Ok(CursorsHandle::of(subscriber_of(subscriber)?.positions())))
+}
+
+/// Text that names the topic as it has been read. Store it with positions that you keep yourself, and give it to
+/// the next subscriber as the option `history`. Free it with rangeio_text_free.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_subscriber_history(
+    subscriber: Option<&SubscriberHandle>,
+    text: Option<&mut MaybeUninit<*mut c_char>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    produce(text, error, || Ok(owned(&subscriber_of(subscriber)?.history())))
 }
 
 /// Commits all that rangeio_subscriber_next has returned.
@@ -144,7 +177,7 @@ pub extern "C" fn rangeio_subscriber_export(
     error: ErrorOut<'_>,
 ) -> Status {
     produce(exported, error, || {
-        let Exported { files, messages } =
+        let Exported { files, messages, .. } =
             subscriber_of(subscriber)?.export(folder.required("the folder")?, &options_of(options))?;
         Ok(ExportedFields { files, messages })
     })

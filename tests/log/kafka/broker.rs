@@ -31,6 +31,11 @@ pub fn jars() -> PathBuf {
 
 impl Broker {
     pub fn start() -> Self {
+        Self::start_with(&[])
+    }
+
+    /// Each of `properties` is `NAME=VALUE`.
+    pub fn start_with(properties: &[&str]) -> Self {
         // The first to start fetches the jars.
         static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
         let _turn = ONE_AT_A_TIME.lock();
@@ -49,6 +54,7 @@ impl Broker {
                 format!("ssl.keystore.key={}", certified.signing_key.serialize_pem().replace('\n', " ")),
                 format!("ssl.keystore.certificate.chain={}", certified.cert.pem().replace('\n', " ")),
             ])
+            .args(properties)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn();
@@ -69,7 +75,7 @@ impl Broker {
         Bench::at(Some(self.address()))
     }
 
-    /// "kill" or "start".
+    /// "kill", "start", "pause" or "resume".
     pub fn order(&self, command: &str) {
         writeln!(self.script.lock().unwrap().stdin.as_ref().unwrap(), "{command}").unwrap();
         self.expect(command);

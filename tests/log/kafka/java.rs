@@ -47,7 +47,7 @@ fn both_clients_understand_each_other() {
     subscriber.commit().unwrap();
     assert_eq!(odd.log.status(&odd.subscription, None).unwrap()[0].backlog, 0);
 
-    let publisher = keyed.publisher(&[("routing", "murmur2")]);
+    let publisher = keyed.publisher(&[]);
     (0..50).for_each(|key| publisher.publish(&Message::new("ours").with_key(format!("key-{key}"))).unwrap());
     publisher.flush().unwrap();
     let read = keyed.read(&[]);

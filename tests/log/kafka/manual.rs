@@ -9,7 +9,8 @@ use crate::manual::{blocks, replaced, shell};
 /// A script that saves the login and reads `billing`, and the broker's address.
 fn login(bench: &Bench) -> (String, String) {
     fs::write(bench.path("ca.pem"), &shared().certificate).unwrap();
-    let ([script], broker) = (blocks("docs/log-backends.md", "sh"), format!("127.0.0.1:{}", shared().secure_port));
+    let ([script], broker) =
+        (blocks("docs/using/log-backends.md", "sh"), format!("127.0.0.1:{}", shared().secure_port));
     let (user, password) = (format!("username={USER}"), format!("password={PASSWORD}\nssl.ca.location=ca.pem"));
     let own = [("broker.example.com:9093", &*broker), ("username=billing", &user), ("password=...", &password)];
     (replaced(&script, &own), broker)
@@ -36,7 +37,7 @@ fn the_steps_from_lite_move_every_message() {
         ("gcloud ", "# gcloud "),
         ("--log pubsublite://", &format!("--log {} --plaintext --anonymous", lite.address)),
     ];
-    let steps = replaced(&blocks::<4>("docs/from-pubsub-lite.md", "sh").concat(), &own);
+    let steps = replaced(&blocks::<5>("docs/using/from-pubsub-lite.md", "sh")[..4].concat(), &own);
     let printed = shell(&[save_login, &steps].concat(), &kafka.path(""));
     assert_eq!(printed.lines().last().unwrap(), r#"{"read":1200,"written":1200}"#);
     let moved = rest_of(&kafka.log.subscriber("billing", &options(&[])).unwrap());

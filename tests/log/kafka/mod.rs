@@ -2,6 +2,11 @@
 
 pub mod broker;
 mod java;
+mod keys;
 mod manual;
+mod other;
 mod outages;
+mod replacing;
 mod security;
+mod sizes;
+mod transactions;

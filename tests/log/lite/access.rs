@@ -61,8 +61,47 @@ fn a_service_account_gets_its_token_from_the_server_in_its_key_file() {
     assert_eq!(status_with(&bench, credentials).unwrap(), 1);
     assert!(granting.join().unwrap().contains("jwt-bearer"));
 
+    fs::write(&file, account.to_string().replace("http://", "not a ")).unwrap();
+    refused(status_with(&bench, credentials), InvalidArgument, "token_uri is no URL");
     fs::write(&file, "{}").unwrap();
     refused(status_with(&bench, credentials), InvalidArgument, "key.json: not a service account's key file");
+}
+
+#[test]
+fn no_error_shows_a_key_or_a_token_that_is_given_for_a_path_or_is_in_a_bad_file() {
+    let files = Bench::embedded();
+    let key = |private_key: &str| {
+        serde_json::json!({"client_email": "a@b", "private_key": private_key, "token_uri": "http://127.0.0.1:1"})
+            .to_string()
+    };
+    let refusals = |value: &str, words: &str| {
+        for is_variable in [false, true] {
+            let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_rangeio"));
+            command.args(["log", "status", "projects/7/locations/us-east1/subscriptions/s"]);
+            command.args(["--log", &shared().bench().address]).current_dir(files.path(""));
+            match is_variable {
+                true => command.env("GOOGLE_APPLICATION_CREDENTIALS", value),
+                false => command.arg(format!("--google-application-credentials={value}")),
+            };
+            let run = Run::of(&mut command, b"");
+            let said = run.messages();
+            assert!(!run.0.status.success() && said.contains(words), "{said}");
+            // The PEM parser quotes bytes as numbers.
+            assert!(!said.contains("SECRET") && !said.contains("83, 69, 67"), "{said}");
+        }
+    };
+    let long = "U0/SECRET+".repeat(300);
+    for value in
+        [&*key("SECRET"), "eyJwcml2/SECRET+YXRl==", &long, "ya29.SECRET", "-----BEGIN PRIVATE KEY-----\nSECRET"]
+    {
+        refusals(value, "its value is not shown");
+    }
+    refusals("absent.json", "absent.json: cannot read the key file");
+    let pem = ["-----BEGIN SECRET\n", "-----BEGIN PRIVATE KEY-----\nSECRET", "SECRET"].map(key);
+    for content in pem.iter().map(String::as_str).chain([r#""SECRET""#, "SECRET", r#"{"private_key":"SECRET"#]) {
+        fs::write(files.path("key"), content).unwrap();
+        refusals("key", "key: not a service account's key file");
+    }
 }
 
 #[test]

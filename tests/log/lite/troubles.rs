@@ -1,9 +1,9 @@
-//! Broken streams, passing and lasting failures, flow control, and an administrator's seeks.
+//! Broken streams, passing and lasting failures, and flow control.
 
 use std::time::Duration;
 
 use rangeio::ErrorKind::*;
-use rangeio::log::{Message, Next};
+use rangeio::log::Message;
 
 use super::server::{order, shared};
 use crate::bench::*;
@@ -36,7 +36,8 @@ fn every_call_is_tried_again() {
     let methods = [
         "Publish",
         "Subscribe",
-        "CommitCursor",
+        "StreamingCommitCursor",
+        "ComputeMessageStats",
         "ListPartitionCursors",
         "ComputeHeadCursor",
         "ComputeTimeCursor",
@@ -57,14 +58,19 @@ fn a_refusal_is_not_tried_again_and_loses_nothing() {
     let bench = shared().bench();
     bench.create(1).publish(numbered(0..3));
     let (publisher, subscriber) = (bench.publisher(&[]), bench.subscriber(&[]));
-    ["Publish", "Subscribe", "CommitCursor"]
+    order(&bench, "sever SUBSCRIPTION");
+    order(&bench, "join SUBSCRIPTION");
+    ["Publish", "Subscribe", "StreamingCommitCursor"]
         .iter()
         .for_each(|method| _ = order(&bench, &format!("fail TOPIC {method} PERMISSION_DENIED 1")));
     publisher.publish(&Message::new("3")).unwrap();
-    for outcome in [publisher.flush(), subscriber.next(PATIENCE).map(drop), subscriber.commit()] {
+    let reading = subscriber.next(PATIENCE).map(drop);
+    assert_eq!(numbers(&rest_of(&subscriber)), [0, 1, 2]);
+    for outcome in [publisher.flush(), reading, subscriber.commit()] {
         assert!(!refused(outcome, Io, "PermissionDenied").is_retryable());
     }
-    assert_eq!(numbers(&rest_of(&subscriber)), [0, 1, 2]);
+    subscriber.commit().unwrap();
+    assert_eq!(bench.cursors(), [3]);
 }
 
 #[test]
@@ -75,7 +81,7 @@ fn lasting_trouble_is_an_error_within_the_timeout() {
     let publisher = hasty.publisher(&bench.topic, &options(&[])).unwrap();
     let subscriber = hasty.subscriber(&bench.subscription, &options(&[])).unwrap();
     order(&bench, "stall TOPIC true");
-    order(&bench, "fail TOPIC Subscribe UNAVAILABLE 1000000");
+    order(&bench, "sever SUBSCRIPTION");
     publisher.publish(&Message::new("")).unwrap();
     assert!(refused(publisher.flush(), Io, "the server was silent").is_retryable());
     assert!(refused(subscriber.next(PATIENCE), Io, "kept failing until the timeout").is_retryable());
@@ -124,6 +130,19 @@ fn tokens_hold_the_server_back_and_streams_end_with_their_owners() {
 }
 
 #[test]
+fn commits_between_batches_fetch_nothing_twice() {
+    let bench = shared().bench();
+    bench.create(1).publish((0..200).map(|number| Message::new("0".repeat(99_997) + &format!("{number:03}"))));
+    let (subscriber, mut read) = (bench.subscriber(&[("buffer_bytes", "1"), ("batch_messages", "3")]), Vec::new());
+    while read.len() < 200 {
+        read.extend(numbers(&batch_of(&subscriber)));
+        subscriber.commit().unwrap();
+    }
+    assert_eq!((read, bench.cursors()), (Vec::from_iter(0..200), vec![200]));
+    assert!(order(&bench, "delivered TOPIC") < 201 * 100_000);
+}
+
+#[test]
 fn a_gap_is_no_loss() {
     let bench = shared().bench();
     bench.create(1).publish(numbered(0..1));
@@ -142,30 +161,6 @@ fn a_second_reader_displaces_the_first_with_an_error() {
     batch_of(&first);
     let _second = bench.subscriber(&[]);
     refused(first.next(PATIENCE), Busy, "another reader has taken the partition");
-}
-
-#[test]
-fn an_administrators_seek_is_followed_and_no_earlier_commit_undoes_it() {
-    let bench = shared().bench();
-    bench.create(2).publish(numbered(0..20).map(|message| message.with_key(key_for(0))));
-    bench.publish(numbered(100..103).map(|message| message.with_key(key_for(1))));
-    let subscriber = bench.subscriber(&[("follow", "true"), ("batch_messages", "1")]);
-    at_least(23, &subscriber);
-    let before = subscriber.positions();
-    order(&bench, "seek SUBSCRIPTION 0 5");
-    subscriber.commit().unwrap();
-    assert_eq!(numbers(&batch_of(&subscriber)), [5]);
-    subscriber.commit_cursors(&before).unwrap();
-    assert_eq!(bench.cursors(), [5, 3]);
-    assert_eq!(numbers(&at_least(14, &subscriber)), Vec::from_iter(6..20));
-    assert_eq!(subscriber.next(Duration::from_millis(50)).unwrap(), Next::Timeout);
-    subscriber.commit().unwrap();
-    assert_eq!(bench.cursors(), [20, 3]);
-    drop(subscriber);
-
-    // One that is ordered while nobody reads.
-    order(&bench, "seek SUBSCRIPTION 1 1");
-    assert_eq!(numbers(&bench.read(&[])), [101, 102]);
 }
 
 #[cfg(feature = "kafka")]

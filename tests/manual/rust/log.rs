@@ -7,11 +7,11 @@ pub fn main() -> rangeio::Result<()> {
     log.create_topic("orders", 4)?;
     log.create_subscription("billing", "orders")?;
 
-    let publisher = log.publisher("orders", &Options::new().with("add_uuids", "true")?)?;
+    let publisher = log.publisher("orders", &Options::new().add_uuids(true))?;
     publisher.publish(&Message::new("two coffees").with_key("table-7"))?;
     publisher.flush()?;
 
-    let subscriber = log.subscriber("billing", &Options::new().with("deduplicate", "true")?)?;
+    let subscriber = log.subscriber("billing", &Options::new().deduplicate(true))?;
     while let Next::Messages(batch) = subscriber.next(Duration::MAX)? {
         println!("{} messages", batch.len());
         subscriber.commit()?;

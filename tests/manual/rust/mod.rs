@@ -19,7 +19,7 @@ fn readme() -> rangeio::Result<()> {
 #[test]
 fn the_examples_are_this_code() {
     let words = |text: &str| text.replace("pub fn main", "fn main").split_whitespace().collect::<Vec<_>>().join(" ");
-    let ([short], [reading, log]) = (blocks("README.md", "rust"), blocks("docs/rust.md", "rust"));
+    let ([short], [reading, log]) = (blocks("README.md", "rust"), blocks("docs/using/rust.md", "rust"));
     for (example, code) in
         [(short, include_str!("mod.rs")), (reading, include_str!("reading.rs")), (log, include_str!("log.rs"))]
     {

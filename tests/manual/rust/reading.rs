@@ -7,7 +7,7 @@ struct Trip {
 }
 
 pub fn main() -> rangeio::Result<()> {
-    let source = Source::new("trips/*.avro", &Options::new().with("columns", "fare,tip")?)?;
+    let source = Source::new("trips/*.avro", &Options::new().columns(["fare", "tip"]))?;
 
     // Arrow batches, in order, decoded on all cores.
     for batch in source.scan()? {

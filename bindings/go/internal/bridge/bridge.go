@@ -15,4 +15,7 @@ var (
 	// OptionPair gives an Option's key and value. It must stay as it is, because a released beamio, which is a
 	// module of its own, may be built with any later rangeio.
 	OptionPair func(option any) (key, value string)
+	// LeavesOut tells whether a path that was matched for a location has a hidden name that is not spelled out. It
+	// must stay as it is too.
+	LeavesOut func(location, path string) (bool, error)
 )

@@ -34,6 +34,8 @@ func (k *compiler) step(n *node, t reflect.Type, place string) step {
 		return k.union(n, t, place)
 	case isPointer(t):
 		return k.pointer(n, t.Elem(), place)
+	case isNullable(t) && !isStoredNullable(n, t):
+		return k.nullable(n, t, place)
 	case n.kind == "record":
 		return k.record(n, t, place)
 	case n.kind == "array" && t == anyType:

@@ -58,6 +58,17 @@ func (m member) matches(n *node, indexes map[string]int) []int {
 	return found
 }
 
+// untaken lists the Avro fields that no member matches.
+func untaken(n *node, all []member, indexes map[string]int) []string {
+	names := slices.Clone(n.names)
+	for _, m := range all {
+		for _, index := range m.matches(n, indexes) {
+			names[index] = ""
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
 type placedStep struct {
 	step   step
 	offset uintptr
@@ -84,9 +95,8 @@ func (k *compiler) structure(n *node, t reflect.Type) step {
 		case len(matches) == 0 && m.isOptional:
 			steps = append(steps, placedStep{zeroing(m.Type), m.Offset})
 		case len(matches) == 0:
-			return failing(`%s has no field %q for the Go field %s; `+
-				`tag that avro:"-" or avro:"%s,omitzero" if it may stay empty`,
-				n.name, m.avroName, m.Name, m.avroName)
+			return failing("%s has no field %q for the Go field %s; %s",
+				n.name, m.avroName, m.Name, advise(m.avroName, untaken(n, all, indexes)))
 		case len(matches) > 1:
 			return failing("several fields of %s match the Go field %s; tag it with one", n.name, m.Name)
 		case takers[matches[0]] == nil:

@@ -17,7 +17,7 @@ import (
 
 func TestEverySampleIsRun(t *testing.T) {
 	fx.HoldsSamples(t, "samples_test.go", "README.md")
-	fx.HoldsSamples(t, "samples_test.go", "docs/go.md")
+	fx.HoldsSamples(t, "samples_test.go", "docs/using/go.md")
 }
 
 // printed runs a sample beside a folder of two copies of the trips, and gives the lines that it prints.

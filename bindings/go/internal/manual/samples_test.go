@@ -1,4 +1,4 @@
-// These are the samples of docs/go.md and README.md, each in a function that manual_test.go runs.
+// These are the samples of docs/using/go.md and README.md, each in a function that manual_test.go runs.
 
 package manual
 

@@ -51,7 +51,8 @@ impl Copy {
         let copying = Options::new().with("commit", &(!self.no_commit).to_string())?;
         let copied = std::thread::scope(|scope| {
             let (_running, ended) = channel();
-            scope.spawn(|| show_progress(&subscriber, &publisher, ended));
+            // The copy can do without its progress report.
+            _ = std::thread::Builder::new().spawn_scoped(scope, || show_progress(&subscriber, &publisher, ended));
             subscriber.copy_to(&publisher, &copying)
         });
         let Copied { read, written, .. } = copied.map_err(|error| {

@@ -1,11 +1,15 @@
 //! The log's options as flags, and the arguments that say which log.
 
+use std::path::Path;
+
 use clap::Args;
+use clap::error::{ContextKind, ContextValue, ErrorKind as Refusal};
 use rangeio::log::{Log, Options};
 use rangeio::{ErrorKind, OptionInfo};
 
 use crate::failure::Failure;
-use crate::flags::{Flags, Offer, read_text};
+use crate::flags::{Flags, Offer};
+use crate::text_file::read_text;
 
 /// Declares a choice of the options under some headings, less some keys.
 macro_rules! offer {
@@ -32,7 +36,7 @@ offer!(Lite: ["Pub/Sub Lite"], except []);
 offer!(Forwarding: ["Writing"], except ["add_uuids"]);
 offer!(Publishing: ["Writing", "Batching"], except []);
 offer!(PublishingRecords: ["Writing", "Batching"], except ["add_uuids"]);
-offer!(Subscribing: ["Reading", "Deduplicating", "Batching"], except []);
+offer!(Subscribing: ["Reading", "Deduplicating", "Batching"], except ["history"]);
 offer!(Importing: ["Importing"], except []);
 offer!(Exporting: ["Exporting"], except []);
 
@@ -44,6 +48,21 @@ pub(super) fn options<T>(flags: &Flags<T>) -> Result<Options, Failure> {
 pub(super) fn usage(error: rangeio::Error) -> Failure {
     let concerns_arguments = error.kind() == ErrorKind::InvalidArgument && error.path().is_none();
     if concerns_arguments { Failure::Usage(error.to_string()) } else { error.into() }
+}
+
+/// A stray argument is often a password that lost its `=` or its quotes, so clap must not repeat it.
+pub(crate) fn without_strays(mut error: clap::Error) -> clap::Error {
+    let (place, prefix) = match error.kind() {
+        Refusal::UnknownArgument => (ContextKind::InvalidArg, "-"),
+        Refusal::InvalidSubcommand => (ContextKind::InvalidSubcommand, ""),
+        _ => return error,
+    };
+    let is_word = |text: &str| text.bytes().all(|byte| byte.is_ascii_lowercase() || b"-_X".contains(&byte));
+    if !error.get(place).is_some_and(|stray| stray.to_string().strip_prefix(prefix).is_some_and(is_word)) {
+        error.insert(place, ContextValue::String("<hidden>".to_owned()));
+        error.remove(ContextKind::Suggested);
+    }
+    error
 }
 
 #[derive(Args)]
@@ -78,11 +97,15 @@ impl Place<'_> {
 
     fn add_settings(&self, options: &mut Options) -> Result<(), Failure> {
         // The text is never repeated, since it may be a password.
-        let mut set = |text: &str, origin: String| {
-            let (name, value) = text.split_once('=').ok_or(Failure::Usage(format!("{origin}: expected NAME=VALUE")))?;
-            options.set(&format!("kafka.{}", name.trim()), value.trim()).map_err(usage)
+        let mut set = |text: &str, place: String| {
+            let (name, value) = text.split_once('=').ok_or(Failure::Usage(format!("{place}: expected NAME=VALUE")))?;
+            let set = options.set(&format!("kafka.{}", name.trim()), value.trim());
+            set.map_err(|error| Failure::Usage(format!("{place}: {error}")))
         };
         if let Some(path) = self.file {
+            if path.contains(['=', '\n']) && !Path::new(path).exists() {
+                return Err(Failure::Usage("the settings file does not exist; give its path, not its text".to_owned()));
+            }
             for (number, line) in (1..).zip(read_text("settings", path)?.lines().map(str::trim)) {
                 if !line.is_empty() && !line.starts_with('#') {
                     set(line, format!("{path}: line {number}"))?;

@@ -105,34 +105,34 @@ impl<'de> Deserialize<'de> for Value {
 }
 
 /// An attribute's list of values, or its only one.
-struct Values(Vec<Vec<u8>>);
+struct AttributeBytes(Vec<Vec<u8>>);
 
-struct ValuesVisitor;
+struct AttributeVisitor;
 
-impl<'de> Visitor<'de> for ValuesVisitor {
-    type Value = Values;
+impl<'de> Visitor<'de> for AttributeVisitor {
+    type Value = AttributeBytes;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a list of strings")
     }
 
-    fn visit_str<E: Error>(self, text: &str) -> Result<Values, E> {
-        Ok(Values(vec![text.into()]))
+    fn visit_str<E: Error>(self, text: &str) -> Result<AttributeBytes, E> {
+        Ok(AttributeBytes(vec![text.into()]))
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Values, A::Error> {
-        Ok(Values(vec![ValueVisitor.visit_map(map)?.0]))
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<AttributeBytes, A::Error> {
+        Ok(AttributeBytes(vec![ValueVisitor.visit_map(map)?.0]))
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Values, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<AttributeBytes, A::Error> {
         let values = std::iter::from_fn(|| list.next_element::<Value>().transpose());
-        values.map(|value| Ok(value?.0)).collect::<Result<_, _>>().map(Values)
+        values.map(|value| Ok(value?.0)).collect::<Result<_, _>>().map(AttributeBytes)
     }
 }
 
-impl<'de> Deserialize<'de> for Values {
+impl<'de> Deserialize<'de> for AttributeBytes {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(ValuesVisitor)
+        deserializer.deserialize_any(AttributeVisitor)
     }
 }
 
@@ -147,7 +147,7 @@ impl<'de> Visitor<'de> for Attributes {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some((name, Values(values))) = map.next_entry::<String, _>()? {
+        while let Some((name, AttributeBytes(values))) = map.next_entry::<String, _>()? {
             if self.0.contains_key(&name) {
                 return Err(Error::custom(format!(
                     "the attribute {name:?} appears twice; give its values as one list"

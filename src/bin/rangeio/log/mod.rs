@@ -12,6 +12,7 @@ mod write;
 
 use clap::Subcommand;
 
+pub(crate) use self::flags::without_strays;
 use crate::failure::{Failure, Outcome};
 
 #[derive(Subcommand)]
@@ -20,7 +21,7 @@ pub(crate) enum LogCommand {
     Create(admin::Create),
     /// Publish JSON lines from standard input
     Write(write::Write),
-    /// Print a subscription's messages as JSON lines, and commit them
+    /// Print a subscription's messages as JSON lines; only --commit moves the cursors
     Read(read::Read),
     /// Print each partition's cursor, head and backlog
     Status(admin::Status),

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use clap::Args;
+use rangeio::ErrorKind;
 use rangeio::log::{Next, Received, Subscriber};
 
 use super::flags::{Address, Place, Subscribing, options, usage};
 use super::json::Printed;
 use super::stop::Stop;
-use crate::failure::Failure;
+use crate::failure::{Failure, tell};
 use crate::flags::Flags;
 use crate::output::Output;
 
@@ -44,7 +45,10 @@ impl Reading {
 
 #[derive(Args)]
 pub(crate) struct Read {
-    /// Leave the cursors where they are
+    /// Move the cursors past what has been printed
+    #[arg(long, conflicts_with = "no_commit")]
+    commit: bool,
+    /// Leave the cursors where they are, as by default, and do not say so
     #[arg(long)]
     no_commit: bool,
     #[command(flatten)]
@@ -54,18 +58,27 @@ pub(crate) struct Read {
 impl Read {
     pub(super) fn run(self) -> Result<(), Failure> {
         let (subscriber, mut output) = (self.reading.subscriber(None)?, Output::standard()?);
-        let mut last_commit = Instant::now();
+        // First, because a reader such as head may end the command at any line.
+        if !self.commit && !self.no_commit {
+            tell("only looking: the cursor stays where it is; add --commit to move it");
+        }
+        let (mut last_commit, mut committed_at) = (Instant::now(), subscriber.positions());
         loop {
             let next = subscriber.next(COMMIT_PERIOD);
             if let Ok(Next::Messages(batch)) = &next {
                 print(batch, &mut output)?;
             }
             let is_last = matches!(next, Ok(Next::End) | Err(_));
-            if !self.no_commit && (is_last || last_commit.elapsed() >= COMMIT_PERIOD) {
+            if self.commit && (is_last || last_commit.elapsed() >= COMMIT_PERIOD) {
                 let committed = commit(&subscriber, &output);
-                // What stopped the reading may have stopped the commit too, and explains it better.
-                next.as_ref().map_err(|error| Failure::from(error.clone())).and(committed)?;
+                let has_moved = std::mem::replace(&mut committed_at, subscriber.positions()) != committed_at;
                 last_commit = Instant::now();
+                match next.as_ref() {
+                    // The commit may have let ids expire.
+                    Err(error) if error.kind() == ErrorKind::Limit && has_moved && committed.is_ok() => continue,
+                    // What stopped the reading may have stopped the commit too, and explains it better.
+                    next => next.map_err(|error| Failure::from(error.clone())).and(committed)?,
+                }
             }
             if is_last {
                 return Ok(next.map(drop)?);

@@ -9,7 +9,7 @@ import io.grpc.stub.StreamObserver;
 
 /** One StreamingCommitCursor call. */
 final class CommitStream extends Stream<StreamingCommitCursorRequest, StreamingCommitCursorResponse> {
-    private SubscriptionState subscription;
+    SubscriptionState subscription;
     private long partition;
 
     CommitStream(Store store, StreamObserver<StreamingCommitCursorResponse> out) {
@@ -29,8 +29,9 @@ final class CommitStream extends Stream<StreamingCommitCursorRequest, StreamingC
         if (Call.current().routing() != null) {
             Call.current().requireRouting("subscription", initial.getSubscription(), partition);
         }
-        subscription = store.admitToSubscription(initial.getSubscription());
+        subscription = store.admitStream(initial.getSubscription());
         subscription.topic.partition(partition);
+        subscription.topic.committers.add(this);
         return StreamingCommitCursorResponse.newBuilder()
                 .setInitial(InitialCommitCursorResponse.getDefaultInstance())
                 .build();
@@ -40,11 +41,14 @@ final class CommitStream extends Stream<StreamingCommitCursorRequest, StreamingC
     void handle(StreamingCommitCursorRequest request) {
         Errors.require(request.getCommit().hasCursor(), "the request has no cursor");
         subscription.commit(partition, request.getCommit().getCursor().getOffset());
+        subscription.topic.commits++;
         send(StreamingCommitCursorResponse.newBuilder()
                 .setCommit(SequencedCommitCursorResponse.newBuilder().setAcknowledgedCommits(1))
                 .build());
     }
 
     @Override
-    void release() {}
+    void release() {
+        subscription.topic.committers.remove(this);
+    }
 }

@@ -2,6 +2,7 @@ package lite;
 
 import static lite.Errors.require;
 
+import com.google.cloud.pubsublite.proto.Subscription;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import java.util.List;
@@ -57,6 +58,23 @@ final class Control {
                 require(words.length == 4, "usage: seek SUBSCRIPTION PARTITION OFFSET");
                 store.subscription(words[1]).seek(number(words[2]), number(words[3]));
             }
+            case "seek-at-once" -> {
+                require(words.length == 4, "usage: seek-at-once SUBSCRIPTION PARTITION OFFSET");
+                store.subscription(words[1]).seekAtOnce(number(words[2]), number(words[3]));
+            }
+            case "delete-topic" -> store.deleteTopic(path(words));
+            case "delete-subscription" -> store.deleteSubscription(path(words));
+            case "subscribe" -> {
+                require(words.length == 3, "usage: subscribe SUBSCRIPTION TOPIC");
+                var config = Subscription.newBuilder().setName(words[1]).setTopic(words[2]);
+                store.add(new SubscriptionState(config.build(), store.topic(words[2])));
+            }
+            case "sever" -> store.sever(path(words));
+            case "join" -> store.join(path(words));
+            case "clock-back" -> partition(words, "MILLIS").setClockBack(number(words[3]));
+            case "quota" -> topic(words, "CALLS").quotas.enforce(number(words[2]));
+            case "exhaust" -> topic(words, "KIND").quotas.exhaust(Quotas.Kind.valueOf(words[2]));
+            case "next-minute" -> topic(words).quotas.beginMinute();
             case "token" -> topic(words, "TEXT").faults.token = words[2];
             default -> {
                 return Long.toString(count(words));
@@ -67,12 +85,20 @@ final class Control {
 
     private long count(String[] words) {
         return switch (words[0]) {
+            case "calls" -> topic(words, "KIND").quotas.calls(Quotas.Kind.valueOf(words[2]));
+            case "refusals" -> topic(words).quotas.refusals;
+            case "commits" -> topic(words).commits;
             case "cuts" -> topic(words).faults.cuts;
             case "repeats" -> topic(words).repeats;
             case "delivered" -> topic(words).deliveredBytes;
             case "open" -> topic(words).streams().size();
             default -> throw Errors.invalid("no command " + words[0]);
         };
+    }
+
+    private static String path(String[] words) {
+        require(words.length == 2, "usage: " + words[0] + " PATH");
+        return words[1];
     }
 
     private TopicState topic(String[] words, String... rest) {

@@ -13,7 +13,7 @@ import io.grpc.stub.StreamObserver;
 
 /** Commits and lists cursors. */
 final class CursorService extends CursorServiceGrpc.CursorServiceImplBase {
-    /** Small, so that a client which ignores paging is found out. */
+    /** Small, so that a client which ignores paging is found out. A large topic gets a few larger pages. */
     private static final int MAX_PAGE = 3;
 
     private final Store store;
@@ -45,11 +45,14 @@ final class CursorService extends CursorServiceGrpc.CursorServiceImplBase {
     }
 
     private ListPartitionCursorsResponse page(ListPartitionCursorsRequest request) {
-        SubscriptionState subscription = store.admitToSubscription(request.getParent());
         String token = request.getPageToken();
+        // Google gives all cursors in one page unless it is asked otherwise, so only the first counts as a call.
+        String path = request.getParent();
+        SubscriptionState subscription = token.isEmpty() ? store.admitToSubscription(path) : store.subscription(path);
         require(token.matches("[0-9]{0,9}"), "page_token " + token + " is not from this server");
         require(request.getPageSize() >= 0, "page_size is negative");
-        int size = request.getPageSize() == 0 ? MAX_PAGE : Math.min(request.getPageSize(), MAX_PAGE);
+        int most = Math.max(MAX_PAGE, subscription.cursors.size() / 3);
+        int size = request.getPageSize() == 0 ? most : Math.min(request.getPageSize(), most);
         long first = token.isEmpty() ? 0 : Long.parseLong(token);
 
         var page = ListPartitionCursorsResponse.newBuilder();

@@ -25,7 +25,7 @@ final class Faults {
     /** Throws unless the call may go ahead. */
     void admit(Call call) {
         if (token != null && !("Bearer " + token).equals(call.authorization())) {
-            throw Errors.of(Status.Code.UNAUTHENTICATED, "the bearer token is missing or wrong");
+            throw Errors.of(Status.Code.UNAUTHENTICATED, "missing or wrong credentials: " + call.authorization());
         }
         Failure failure = failures.get(call.method());
         if (failure != null && failure.left() > 0) {

@@ -20,6 +20,7 @@ final class PartitionLog {
     private long head;
     private long gap;
     private long publishMicros;
+    private long behindMicros;
 
     /** The next sequence number of each client id. */
     final Map<ByteString, Long> sequences = new HashMap<>();
@@ -34,7 +35,7 @@ final class PartitionLog {
 
     /** Stores the messages at consecutive offsets, and returns the first. */
     long append(List<PubSubMessage> batch) {
-        publishMicros = Math.max(publishMicros, ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now()));
+        publishMicros = Math.max(publishMicros, ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now()) - behindMicros);
         head += gap;
         gap = 0;
         for (PubSubMessage message : batch) {
@@ -54,6 +55,12 @@ final class PartitionLog {
 
     void trim(long offset) {
         messages.headMap(offset).clear();
+    }
+
+    /** The protocol does not promise that publish times never fall. */
+    void setClockBack(long millis) {
+        behindMicros += millis * 1_000;
+        publishMicros = 0;
     }
 
     void skip(long offsets) {

@@ -12,9 +12,14 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.net.InetSocketAddress;
 import java.util.concurrent.TimeUnit;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 
 /** A strict Pub/Sub Lite in memory, on loopback. Prints its port, then obeys {@link Control} until its input ends. */
 public final class Server {
+    /** It warns of each client that leaves with answers under way. Only a logger that is held keeps its level. */
+    private static final Logger TRANSPORT = Logger.getLogger("io.grpc.netty.shaded.io.grpc.netty.NettyServerHandler");
+
     private Server() {}
 
     /** Takes nothing, or a certificate chain and its PKCS #8 key as PEM files. */
@@ -25,6 +30,7 @@ public final class Server {
                     case 2 -> TlsServerCredentials.create(new File(arguments[0]), new File(arguments[1]));
                     default -> throw new IllegalArgumentException("usage: lite.Server [CERT.pem KEY.pem]");
                 };
+        TRANSPORT.setLevel(Level.SEVERE);
         var store = new Store();
         var server = NettyServerBuilder.forAddress(new InetSocketAddress("127.0.0.1", 0), credentials)
                 // No handler waits for anything but the store's lock.

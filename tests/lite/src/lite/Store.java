@@ -5,13 +5,16 @@ import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.StreamObserver;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /** Everything the server holds. Its monitor guards all state, the streams' too, so that each step is atomic. */
 final class Store {
     private final Map<String, TopicState> topics = new HashMap<>();
     private final Map<String, SubscriptionState> subscriptions = new HashMap<>();
+    private final Set<String> severed = new HashSet<>();
 
     void add(TopicState topic) {
         add(topics, topic.config().getName(), topic);
@@ -19,6 +22,44 @@ final class Store {
 
     void add(SubscriptionState subscription) {
         add(subscriptions, subscription.config.getName(), subscription);
+    }
+
+    /** Its subscriptions go with it. */
+    void deleteTopic(String path) {
+        TopicState topic = topic(path);
+        topics.remove(path);
+        subscriptions.values().removeIf(subscription -> subscription.topic == topic);
+        topic.streams().forEach(stream -> stream.end(missing(path)));
+    }
+
+    void deleteSubscription(String path) {
+        subscription(path).endStreams(missing(path));
+        subscriptions.remove(path);
+    }
+
+    /** The subscription's streams break, and none opens until it is joined again, whatever happens to it meanwhile. */
+    void sever(String path) {
+        severed.add(path);
+        subscription(path).endStreams(outage());
+    }
+
+    void join(String path) {
+        severed.remove(path);
+    }
+
+    SubscriptionState admitStream(String path) {
+        if (severed.contains(path)) {
+            throw outage();
+        }
+        return admitToSubscription(path);
+    }
+
+    private static StatusRuntimeException outage() {
+        return Errors.of(Status.Code.UNAVAILABLE, "the test severed the streams");
+    }
+
+    private static StatusRuntimeException missing(String path) {
+        return Errors.of(Status.Code.NOT_FOUND, path + " does not exist");
     }
 
     boolean hasTopic(String path) {
@@ -36,13 +77,13 @@ final class Store {
     /** Finds a topic for the current call, which the topic's faults may refuse. */
     TopicState admitToTopic(String path) {
         TopicState topic = topic(path);
-        topic.faults.admit(Call.current());
+        topic.admit();
         return topic;
     }
 
     SubscriptionState admitToSubscription(String path) {
         SubscriptionState subscription = subscription(path);
-        subscription.topic.faults.admit(Call.current());
+        subscription.topic.admit();
         return subscription;
     }
 
@@ -76,7 +117,7 @@ final class Store {
     private static <T> T find(Map<String, T> all, String kind, String path) {
         T resource = all.get(requirePath(kind, path));
         if (resource == null) {
-            throw Errors.of(Status.Code.NOT_FOUND, path + " does not exist");
+            throw missing(path);
         }
         return resource;
     }

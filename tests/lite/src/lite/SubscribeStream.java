@@ -14,6 +14,7 @@ import com.google.cloud.pubsublite.proto.SubscribeRequest;
 import com.google.cloud.pubsublite.proto.SubscribeResponse;
 import com.google.cloud.pubsublite.proto.SubscriberServiceGrpc;
 import io.grpc.BindableService;
+import io.grpc.StatusRuntimeException;
 import io.grpc.stub.StreamObserver;
 
 /** One Subscribe call. Only tokens hold deliveries back, so that a client which grants too many is found out. */
@@ -30,6 +31,7 @@ final class SubscribeStream extends Stream<SubscribeRequest, SubscribeResponse> 
     private long next;
     private long messageTokens;
     private long byteTokens;
+    private StatusRuntimeException ending;
 
     private SubscribeStream(Store store, StreamObserver<SubscribeResponse> out) {
         super(store, out);
@@ -54,7 +56,7 @@ final class SubscribeStream extends Stream<SubscribeRequest, SubscribeResponse> 
         InitialSubscribeRequest initial = request.getInitial();
         partition = initial.getPartition();
         Call.current().requireRouting("subscription", initial.getSubscription(), partition);
-        subscription = store.admitToSubscription(initial.getSubscription());
+        subscription = store.admitStream(initial.getSubscription());
         topic = subscription.topic;
         log = topic.partition(partition);
 
@@ -77,6 +79,9 @@ final class SubscribeStream extends Stream<SubscribeRequest, SubscribeResponse> 
 
     @Override
     void handle(SubscribeRequest request) {
+        if (ending != null && request.hasSeek()) {
+            throw ending;
+        }
         switch (request.getRequestCase()) {
             case FLOW_CONTROL -> grant(request.getFlowControl());
             case SEEK -> seek(request.getSeek());
@@ -88,6 +93,11 @@ final class SubscribeStream extends Stream<SubscribeRequest, SubscribeResponse> 
     void release() {
         subscription.readers.remove(partition);
         topic.subscribers.remove(this);
+    }
+
+    /** As if the error were slow on its way: only a client that waits for an answer is sure to get it. */
+    void endWhenAsked(StatusRuntimeException error) {
+        ending = error;
     }
 
     /** Sends all that the tokens pay for. */

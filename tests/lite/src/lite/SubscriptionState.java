@@ -2,6 +2,7 @@ package lite;
 
 import com.google.cloud.pubsublite.proto.Subscription;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -29,6 +30,23 @@ final class SubscriptionState {
         topic.partition(partition).requireWithin(offset);
         pendingSeeks.put(partition, offset);
         endReader(partition, Errors.reset());
+    }
+
+    /** The least that a client can count on: the cursor moves at once, and the reader learns of it later. */
+    void seekAtOnce(long partition, long offset) {
+        topic.partition(partition).requireWithin(offset);
+        commit(partition, offset);
+        SubscribeStream reader = readers.get(partition);
+        if (reader != null) {
+            reader.endWhenAsked(Errors.reset());
+        }
+    }
+
+    void endStreams(RuntimeException error) {
+        List.copyOf(readers.values()).forEach(stream -> stream.end(error));
+        List.copyOf(topic.committers).stream()
+                .filter(stream -> stream.subscription == this)
+                .forEach(stream -> stream.end(error));
     }
 
     void endReader(long partition, RuntimeException error) {

@@ -14,8 +14,11 @@ final class TopicState {
     private final List<PartitionLog> partitions = new ArrayList<>();
 
     final Faults faults = new Faults();
+    final Quotas quotas = new Quotas();
     final Set<PublishStream> publishers = new LinkedHashSet<>();
     final Set<SubscribeStream> subscribers = new LinkedHashSet<>();
+    final Set<CommitStream> committers = new LinkedHashSet<>();
+    long commits;
     long repeats;
     long deliveredBytes;
 
@@ -46,9 +49,16 @@ final class TopicState {
         return partitions.get((int) index);
     }
 
+    /** Throws unless the current call may go ahead. */
+    void admit() {
+        faults.admit(Call.current());
+        quotas.admit(Call.current().method());
+    }
+
     List<Stream<?, ?>> streams() {
         var streams = new ArrayList<Stream<?, ?>>(publishers);
         streams.addAll(subscribers);
+        streams.addAll(committers);
         return streams;
     }
 }

@@ -10,13 +10,15 @@ JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *vm, UNUSED void *reserved) {
   if ((*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_1_8) != JNI_OK) return JNI_ERR;
   jclass found = (*env)->FindClass(env, "org/rangeio/Native");
   if (!found || !(native_class = (*env)->NewGlobalRef(env, found))) return JNI_ERR;
-  make_exception = (*env)->GetStaticMethodID(env, found, "exception", "(IJJJZ)Lorg/rangeio/RangeioException;");
-  return make_exception && storage_init(vm, env) ? JNI_VERSION_1_8 : JNI_ERR;
+  make_exception =
+      (*env)->GetStaticMethodID(env, found, "exception", "(IJJJZLjava/lang/Throwable;)Lorg/rangeio/RangeioException;");
+  return make_exception && storage_init(vm, env) && interrupts_init(vm, env) ? JNI_VERSION_1_8 : JNI_ERR;
 }
 
-static jthrowable exception(JNIEnv *env, jint kind, const char *message, const char *path, jlong offset, bool retry) {
+static jthrowable exception(JNIEnv *env, jint kind, const char *message, const char *path, jlong offset, bool retry,
+                            jthrowable cause) {
   jthrowable made = (*env)->CallStaticObjectMethod(env, native_class, make_exception, kind, ADDRESS(message),
-                                                   ADDRESS(path), offset, (jboolean)retry);
+                                                   ADDRESS(path), offset, (jboolean)retry, cause);
   return (*env)->ExceptionCheck(env) ? NULL : made;
 }
 
@@ -24,7 +26,7 @@ jthrowable to_exception(JNIEnv *env, rangeio_error *error) {
   uint64_t offset;
   jlong known_offset = rangeio_error_offset(error, &offset) ? (jlong)offset : -1;
   jthrowable made = exception(env, rangeio_error_kind(error), rangeio_error_message(error), rangeio_error_path(error),
-                              known_offset, rangeio_error_is_retryable(error));
+                              known_offset, rangeio_error_is_retryable(error), rangeio_error_cause(error));
   rangeio_error_free(error);
   return made;
 }
@@ -35,7 +37,7 @@ void throw_error(JNIEnv *env, rangeio_error *error) {
 }
 
 void throw_limit(JNIEnv *env, const char *message) {
-  jthrowable made = exception(env, RANGEIO_LIMIT, message, NULL, -1, false);
+  jthrowable made = exception(env, RANGEIO_LIMIT, message, NULL, -1, false, NULL);
   if (made) (*env)->Throw(env, made);
 }
 

@@ -45,6 +45,11 @@ void throw_limit(JNIEnv *env, const char *message);
 // A copy for free(). Without memory it is NULL, which rangeio refuses.
 char *copy_in(JNIEnv *env, jbyteArray text);
 
+bool interrupts_init(JavaVM *vm, JNIEnv *env);
+
+// A rangeio_cancel_check.
+bool is_interrupted(void *context);
+
 bool storage_init(JavaVM *vm, JNIEnv *env);
 
 // Fills `storage` with callbacks into a StorageBridge, and returns it. NULL for no bridge or with an exception.

@@ -2,6 +2,15 @@
 
 #include "glue.h"
 
+// Opens a handle, and gives the address of a view in its place, whose calls an interrupt cancels. Otherwise 0.
+#define INTERRUPTIBLE(type, ...)                                                          \
+  __extension__({                                                                         \
+    type *plain = POINTER(MADE(type, type##_open, __VA_ARGS__));                          \
+    jlong view = plain ? MADE(type, type##_with_cancel, plain, is_interrupted, NULL) : 0; \
+    type##_free(plain);                                                                   \
+    view;                                                                                 \
+  })
+
 // A copy for free(), or NULL with an exception.
 static rangeio_cursor *cursors_in(JNIEnv *env, jlongArray numbers, size_t *count) {
   *count = (size_t)(*env)->GetArrayLength(env, numbers) / 2;
@@ -63,7 +72,7 @@ NATIVE(void, logOptionsFree, jlong options) { rangeio_log_options_free(POINTER(o
 
 NATIVE(jlong, logOpen, jbyteArray address, jlong options) {
   char *text = copy_in(env, address);
-  jlong log = MADE(rangeio_log, rangeio_log_open, text, POINTER(options));
+  jlong log = INTERRUPTIBLE(rangeio_log, text, POINTER(options));
   free(text);
   return log;
 }
@@ -109,6 +118,15 @@ NATIVE(jlongArray, logStatus, jlong log, jbyteArray subscription, jbyteArray top
   return ok ? statuses_out(env, statuses) : NULL;
 }
 
+NATIVE(jint, logPartitionCount, jlong log, jbyteArray subscription, jbyteArray topic) {
+  char *name = copy_in(env, subscription), *topic_name = topic ? copy_in(env, topic) : NULL;
+  uint32_t count;
+  bool ok = OK(rangeio_log_partition_count, POINTER(log), name, topic_name, &count);
+  free(topic_name);
+  free(name);
+  return ok ? (jint)count : 0;
+}
+
 NATIVE(jboolean, logCommit, jlong log, jbyteArray subscription, jbyteArray topic, jlongArray numbers) {
   char *name = copy_in(env, subscription), *topic_name = topic ? copy_in(env, topic) : NULL;
   size_t count;
@@ -124,7 +142,7 @@ NATIVE(void, logFree, jlong log) { rangeio_log_free(POINTER(log)); }
 
 NATIVE(jlong, publisherOpen, jlong log, jbyteArray topic, jlong options) {
   char *name = copy_in(env, topic);
-  jlong publisher = MADE(rangeio_publisher, rangeio_publisher_open, POINTER(log), name, POINTER(options));
+  jlong publisher = INTERRUPTIBLE(rangeio_publisher, POINTER(log), name, POINTER(options));
   free(name);
   return publisher;
 }
@@ -148,7 +166,7 @@ NATIVE(void, publisherFree, jlong publisher) { rangeio_publisher_free(POINTER(pu
 
 NATIVE(jlong, subscriberOpen, jlong log, jbyteArray subscription, jlong options) {
   char *name = copy_in(env, subscription);
-  jlong subscriber = MADE(rangeio_subscriber, rangeio_subscriber_open, POINTER(log), name, POINTER(options));
+  jlong subscriber = INTERRUPTIBLE(rangeio_subscriber, POINTER(log), name, POINTER(options));
   free(name);
   return subscriber;
 }
@@ -164,6 +182,10 @@ NATIVE(jlong, subscriberNext, jlong subscriber, jlong timeout_ms) {
 NATIVE(jlongArray, subscriberPositions, jlong subscriber) {
   rangeio_cursors *cursors;
   return OK(rangeio_subscriber_positions, POINTER(subscriber), &cursors) ? cursors_out(env, cursors) : NULL;
+}
+
+NATIVE(jlong, subscriberHistory, jlong subscriber) {
+  return MADE(char, rangeio_subscriber_history, POINTER(subscriber));
 }
 
 NATIVE(jboolean, subscriberCommit, jlong subscriber) { return OK(rangeio_subscriber_commit, POINTER(subscriber)); }

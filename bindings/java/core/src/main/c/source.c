@@ -15,6 +15,15 @@ NATIVE(void, optionsSet, jlong options, jbyteArray key, jbyteArray value) {
 
 NATIVE(void, optionsFree, jlong options) { rangeio_options_free(POINTER(options)); }
 
+NATIVE(jboolean, locationLeavesOut, jbyteArray location, jbyteArray path) {
+  char *location_text = copy_in(env, location), *path_text = copy_in(env, path);
+  bool is_left_out = false;
+  (void)OK(rangeio_location_leaves_out, location_text, path_text, &is_left_out);
+  free(location_text);
+  free(path_text);
+  return is_left_out;
+}
+
 // Takes the next of several texts that each end in NUL.
 static const char *take(const char **texts) {
   const char *text = *texts;
@@ -100,6 +109,8 @@ NATIVE(jlong, sourceEstimatedSize, jlong source) {
 NATIVE(jlong, sourceDescribe, jlong source) { return MADE(char, rangeio_source_describe, POINTER(source)); }
 
 NATIVE(jlong, sourceDescriptor, jlong source) { return MADE(char, rangeio_source_descriptor, POINTER(source)); }
+
+NATIVE(jboolean, sourceHasSecrets, jlong source) { return rangeio_source_has_secrets(POINTER(source)); }
 
 NATIVE(jlong, sourceAvroSchema, jlong source) { return MADE(char, rangeio_source_avro_schema, POINTER(source)); }
 

@@ -85,10 +85,17 @@ const rangeio_storage *storage_of(JNIEnv *env, jobject bridge, rangeio_storage *
   return context ? storage : NULL;
 }
 
-NATIVE(void, replyError, jlong reply, jbyteArray message, jboolean is_retryable) {
+static void release_cause(void *cause) {
+  JNIEnv *env = current_env();
+  if (env) (*env)->DeleteGlobalRef(env, cause);
+}
+
+NATIVE(void, replyError, jlong reply, jbyteArray message, jboolean is_retryable, jthrowable cause) {
   char *text = copy_in(env, message);
   rangeio_reply_error(POINTER(reply), text, is_retryable);
   free(text);
+  jthrowable kept = (*env)->NewGlobalRef(env, cause);
+  if (kept) rangeio_reply_cause(POINTER(reply), kept, release_cause);
 }
 
 NATIVE(void, replyVersion, jlong reply, jbyteArray version) {

@@ -49,8 +49,8 @@ import org.rangeio.Storage;
 import org.rangeio.Subscriber;
 
 /**
- * The code in README.md and docs/java.md, outside the library's package as a user's is. It names files in the working
- * folder, so PagesTest runs it as a process.
+ * The code in README.md and docs/using/java.md, outside the library's package as a user's is. It names files in the
+ * working folder, so PagesTest runs it as a process.
  */
 public final class ManualExamples {
     private static final Path SAMPLE = Path.of("trips/trips.avro");
@@ -177,12 +177,18 @@ public final class ManualExamples {
         }
 
         try (FileSystem zip = FileSystems.newFileSystem(Path.of("trips.zip"), (ClassLoader) null)) {
+            System.out.println(AvroSource.from(zip.getPath("trips.avro")).stream()
+                    .findFirst()
+                    .isPresent());
+        }
+
+        try (FileSystem zip = FileSystems.newFileSystem(Path.of("trips.zip"), (ClassLoader) null)) {
             List<FileInfo> files = List.of(new FileInfo("trips.avro", Files.size(zip.getPath("trips.avro"))));
             Storage storage = name -> Files.newByteChannel(zip.getPath(name));
             System.out.println(AvroSource.fromFiles(files, storage).stream().count());
         }
 
-        assertEquals(List.of("2000"), printed());
+        assertEquals(List.of("true", "2000"), printed());
     }
 
     void arrow() throws IOException {

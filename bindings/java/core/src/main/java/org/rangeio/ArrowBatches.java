@@ -35,8 +35,9 @@ public abstract class ArrowBatches extends ArrowReader {
         this.handle = handle;
         this.next = next;
         try {
-            root = VectorSchemaRoot.create(importSchema(source, allocator, symbols), allocator);
-            loader = new BatchLoader(root, symbols, allocator);
+            Schema exported = importSchema(source, allocator, symbols);
+            root = VectorSchemaRoot.create(BatchLoader.loadable(exported), allocator);
+            loader = new BatchLoader(exported, root, symbols, allocator);
         } catch (Throwable thrown) {
             handle.close(symbols::close);
             throw thrown;
@@ -46,7 +47,7 @@ public abstract class ArrowBatches extends ArrowReader {
     /** The schema of the source's batches, for planning. It reads at most the files' headers. */
     public static Schema arrowSchema(AvroSource<?> source, BufferAllocator allocator) throws IOException {
         try (CDataDictionaryProvider unused = new CDataDictionaryProvider()) {
-            return importSchema(source, allocator, unused);
+            return BatchLoader.loadable(importSchema(source, allocator, unused));
         }
     }
 

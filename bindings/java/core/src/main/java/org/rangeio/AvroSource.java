@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.nio.file.FileSystems;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -47,9 +48,14 @@ public final class AvroSource<T> implements Serializable {
         return from(List.of(location));
     }
 
-    /** A file or folder of the default file system. For another file system, use a {@link Storage}. */
+    /**
+     * A file or folder of any file system. One that is not the default, such as a zip archive, must stay open while the
+     * source is in use, and its source cannot be serialized.
+     */
     public static AvroSource<GenericRecord> from(Path path) {
-        return from(path.toFile().getPath());
+        return path.getFileSystem() == FileSystems.getDefault()
+                ? from(path.toString())
+                : generic(NativeSource.ofPath(path));
     }
 
     /** Several files, folders or globs, read in the order given. */
@@ -275,7 +281,8 @@ public final class AvroSource<T> implements Serializable {
 
     /**
      * The records in order. A parallel stream reads pieces at once. A failure is an {@link UncheckedIOException}, and
-     * so is damage, even with {@link #withSkipDamage}. Close a stream that may not be read to its end.
+     * so is damage, even with {@link #withSkipDamage}. Its files are closed when its terminal operation ends, even
+     * early. Close a stream whose iterator or spliterator may not be read to its end.
      */
     public Stream<T> stream() {
         return SourceSpliterator.stream(this, null);
@@ -290,6 +297,11 @@ public final class AvroSource<T> implements Serializable {
     @Override
     public String toString() {
         return source.toString();
+    }
+
+    /** The Beam module calls this by reflection, which keeps it out of the public API. */
+    static boolean leavesOut(String location, String path) throws IOException {
+        return Native.locationLeavesOut(Text.encode(location), Text.encode(path));
     }
 
     Handle handle() throws IOException {

@@ -3,18 +3,22 @@ package org.rangeio;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.ForeignAllocation;
 import org.apache.arrow.memory.ReferenceManager;
-import org.apache.arrow.vector.BufferLayout;
 import org.apache.arrow.vector.BufferLayout.BufferType;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.TypeLayout;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.dictionary.DictionaryProvider;
 import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
+import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.DictionaryEncoding;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.FieldType;
+import org.apache.arrow.vector.types.pojo.Schema;
 
 /**
  * Points a root's vectors at native batches, each charged as one allocation.
@@ -31,24 +35,48 @@ final class BatchLoader {
     private static final int BUFFER_COUNT = 3;
     private static final int BUFFERS = 4;
 
+    private static final ArrowType EMPTY_FIXED = new ArrowType.FixedSizeBinary(0);
+
     private final VectorSchemaRoot root;
     private final BufferAllocator allocator;
 
     /** In the glue's order. */
     private final List<Column> columns = new ArrayList<>();
 
-    BatchLoader(VectorSchemaRoot root, DictionaryProvider dictionaries, BufferAllocator allocator) {
+    /** The root has the {@link #loadable} form of the schema that the library exported. */
+    BatchLoader(Schema exported, VectorSchemaRoot root, DictionaryProvider dictionaries, BufferAllocator allocator) {
         this.root = root;
         this.allocator = allocator;
-        root.getFieldVectors().forEach(vector -> add(vector, dictionaries));
+        add(exported.getFields(), root.getFieldVectors(), dictionaries);
     }
 
-    private void add(FieldVector vector, DictionaryProvider dictionaries) {
-        columns.add(new Column(vector));
-        vector.getChildrenFromFields().forEach(child -> add(child, dictionaries));
-        DictionaryEncoding encoding = vector.getField().getDictionary();
-        if (encoding != null) {
-            add(dictionaries.lookup(encoding.getId()).getVector(), dictionaries);
+    /** Arrow Java's vector of fixed-size values divides by their size, so values of no bytes are plain binary. */
+    static Schema loadable(Schema exported) {
+        return new Schema(loadable(exported.getFields()), exported.getCustomMetadata());
+    }
+
+    private static List<Field> loadable(List<Field> fields) {
+        return fields.stream().map(BatchLoader::loadable).collect(Collectors.toList());
+    }
+
+    private static Field loadable(Field field) {
+        ArrowType type = field.getType().equals(EMPTY_FIXED) ? ArrowType.Binary.INSTANCE : field.getType();
+        return new Field(
+                field.getName(),
+                new FieldType(field.isNullable(), type, field.getDictionary(), field.getMetadata()),
+                loadable(field.getChildren()));
+    }
+
+    private void add(List<Field> exported, List<FieldVector> vectors, DictionaryProvider dictionaries) {
+        for (int i = 0; i < vectors.size(); i++) {
+            Field field = exported.get(i);
+            columns.add(new Column(field.getType(), vectors.get(i)));
+            add(field.getChildren(), vectors.get(i).getChildrenFromFields(), dictionaries);
+            DictionaryEncoding encoding = field.getDictionary();
+            if (encoding != null) {
+                FieldVector symbols = dictionaries.lookup(encoding.getId()).getVector();
+                add(List.of(symbols.getField()), List.of(symbols), dictionaries);
+            }
         }
     }
 
@@ -106,12 +134,14 @@ final class BatchLoader {
     private static final class Column {
         final FieldVector vector;
         final long[] sizes;
-        private final List<BufferLayout> buffers;
+        private final boolean isEmptyFixed;
+        private final List<Buffer> buffers;
         private int at;
 
-        Column(FieldVector vector) {
+        Column(ArrowType exported, FieldVector vector) {
             this.vector = vector;
-            buffers = TypeLayout.getTypeLayout(vector.getField().getType()).getBufferLayouts();
+            isEmptyFixed = exported.equals(EMPTY_FIXED);
+            buffers = Buffer.allOf(exported);
             sizes = new long[buffers.size()];
         }
 
@@ -122,8 +152,8 @@ final class BatchLoader {
             long bytes = 0;
             for (int i = 0; i < sizes.length; i++) {
                 long address = layout[at + BUFFERS + i];
-                int bits = buffers.get(i).getTypeBitWidth();
-                boolean isOffsets = buffers.get(i).getType() == BufferType.OFFSET;
+                long bits = buffers.get(i).bitsPerItem;
+                boolean isOffsets = buffers.get(i).isOffsets;
                 sizes[i] = address == 0 ? 0 : ((isOffsets ? items + 1 : items) * bits + 7) / 8;
                 bytes += sizes[i];
                 if (isOffsets && address != 0) {
@@ -139,7 +169,36 @@ final class BatchLoader {
             for (int i = 0; i < sizes.length; i++) {
                 views.add(new ArrowBuf(owner, null, sizes[i], layout[at + BUFFERS + i]));
             }
-            vector.loadFieldBuffers(new ArrowFieldNode(layout[at + LENGTH], layout[at + NULL_COUNT]), views);
+            ArrowFieldNode node = new ArrowFieldNode(layout[at + LENGTH], layout[at + NULL_COUNT]);
+            if (!isEmptyFixed) {
+                vector.loadFieldBuffers(node, views);
+                return;
+            }
+            try (ArrowBuf offsets = vector.getAllocator().buffer((node.getLength() + 1L) * Integer.BYTES)) {
+                views.add(1, offsets.setZero(0, offsets.capacity()));
+                vector.loadFieldBuffers(node, views);
+            }
+        }
+    }
+
+    private static final class Buffer {
+        final long bitsPerItem;
+        final boolean isOffsets;
+
+        private Buffer(long bitsPerItem, boolean isOffsets) {
+            this.bitsPerItem = bitsPerItem;
+            this.isOffsets = isOffsets;
+        }
+
+        static List<Buffer> allOf(ArrowType type) {
+            // Arrow's own layout keeps the bits in a short, which overflows at 4,096 bytes.
+            if (type instanceof ArrowType.FixedSizeBinary) {
+                long bytes = ((ArrowType.FixedSizeBinary) type).getByteWidth();
+                return List.of(new Buffer(1, false), new Buffer(bytes * Byte.SIZE, false));
+            }
+            return TypeLayout.getTypeLayout(type).getBufferLayouts().stream()
+                    .map(layout -> new Buffer(layout.getTypeBitWidth(), layout.getType() == BufferType.OFFSET))
+                    .collect(Collectors.toList());
         }
     }
 }

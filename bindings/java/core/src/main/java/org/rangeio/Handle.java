@@ -78,11 +78,6 @@ final class Handle {
         enter(isRead);
         try {
             return call.on(address);
-        } catch (RangeioException e) {
-            if (bridge != null) {
-                bridge.explain(e);
-            }
-            throw e;
         } finally {
             leave(isRead);
             Reference.reachabilityFence(this);

@@ -2,42 +2,33 @@ package org.rangeio;
 
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.util.concurrent.Callable;
-import java.util.concurrent.atomic.AtomicReference;
+import java.nio.channels.AsynchronousCloseException;
+import java.nio.channels.spi.AbstractInterruptibleChannel;
 
-/** Lets {@link Thread#interrupt} end a call. The thread stays marked as interrupted. */
+/**
+ * What {@link Thread#interrupt} does to the log's calls. The library looks at the calling thread's flag while it waits,
+ * and cancels the call if that is set. The flag stays set.
+ */
 final class Interrupts {
-    private Interrupts() {}
-
-    static void check() throws InterruptedIOException {
-        if (Thread.currentThread().isInterrupted()) {
-            throw interruption();
-        }
+    interface Work<R> {
+        R run() throws IOException;
     }
 
-    /**
-     * Native code cannot see an interrupt, so {@code work} gets a thread of its own while this one waits. An interrupt
-     * runs {@code cancel}, and the work's end is still awaited: nothing goes on behind the caller's back.
-     */
-    static <R> R cancelling(String threadName, Runnable cancel, Callable<R> work) throws IOException {
-        check();
-        AtomicReference<R> result = new AtomicReference<>();
-        Failure failure = new Failure();
-        Runnable task = () -> {
-            try {
-                result.set(work.call());
-            } catch (Throwable thrown) {
-                failure.keep(thrown);
-            }
-        };
-        Thread worker = new Thread(task, threadName);
-        worker.start();
-        boolean wasInterrupted = join(worker, cancel);
+    private Interrupts() {}
+
+    /** For a read, import or export, which an interrupted thread does not begin. */
+    static <R> R beforeOrDuring(Work<R> work) throws IOException {
+        if (Thread.currentThread().isInterrupted()) {
+            throw interruption(null);
+        }
+        return explained(work);
+    }
+
+    /** For any other call. An earlier interrupt does not count, so that a thread that is stopping can save its work. */
+    static <R> R during(Work<R> work) throws IOException {
+        boolean wasInterrupted = Thread.interrupted();
         try {
-            failure.rethrow();
-            return result.get();
-        } catch (RangeioException.Cancelled e) {
-            throw wasInterrupted ? (IOException) interruption().initCause(e) : e;
+            return explained(work);
         } finally {
             if (wasInterrupted) {
                 Thread.currentThread().interrupt();
@@ -45,21 +36,51 @@ final class Interrupts {
         }
     }
 
-    /** Whether this thread was interrupted meanwhile. */
-    private static boolean join(Thread worker, Runnable cancel) {
-        boolean wasInterrupted = false;
-        while (true) {
-            try {
-                worker.join();
-                return wasInterrupted;
-            } catch (InterruptedException e) {
-                wasInterrupted = true;
-                cancel.run();
-            }
+    /** For a wait that does not look at the flag: an interrupt meanwhile runs {@code cancel}. */
+    static <R> R cancelling(Runnable cancel, Work<R> work) throws IOException {
+        return new Hook(cancel).around(work);
+    }
+
+    private static <R> R explained(Work<R> work) throws IOException {
+        try {
+            return work.run();
+        } catch (RangeioException e) {
+            // An interrupt also makes a storage's own I/O fail.
+            boolean isStopped = e instanceof RangeioException.Cancelled
+                    || e.getCause() instanceof AsynchronousCloseException
+                    || e.getCause() instanceof InterruptedIOException;
+            throw isStopped && Thread.currentThread().isInterrupted() ? interruption(e) : e;
         }
     }
 
-    private static InterruptedIOException interruption() {
-        return new InterruptedIOException("the thread was interrupted");
+    private static IOException interruption(Throwable cause) {
+        return (IOException) new InterruptedIOException("the thread was interrupted").initCause(cause);
+    }
+
+    /** Closing a channel is the only code that the JDK runs on behalf of an interrupt. */
+    private static final class Hook extends AbstractInterruptibleChannel {
+        private final Runnable cancel;
+
+        Hook(Runnable cancel) {
+            this.cancel = cancel;
+        }
+
+        <R> R around(Work<R> work) throws IOException {
+            begin();
+            try {
+                return work.run();
+            } finally {
+                try {
+                    end(true);
+                } catch (AsynchronousCloseException interrupted) {
+                    // The work's own outcome says whether it was cut short.
+                }
+            }
+        }
+
+        @Override
+        protected void implCloseChannel() {
+            cancel.run();
+        }
     }
 }

@@ -27,10 +27,12 @@ final class Native {
     private Native() {}
 
     /** Called by the glue. */
-    private static RangeioException exception(int kind, long message, long path, long offset, boolean isRetryable) {
-        return RangeioException.of(kind, Text.at(message))
+    private static RangeioException exception(
+            int kind, long message, long path, long offset, boolean isRetryable, Throwable cause) {
+        RangeioException made = RangeioException.of(kind, Text.at(message))
                 .at(Text.at(path), offset)
                 .retryable(isRetryable);
+        return cause == null ? made : made.causedBy(cause);
     }
 
     static native long length(long text);
@@ -46,7 +48,7 @@ final class Native {
 
     static native void about(long[] out);
 
-    static native void replyError(long reply, byte[] message, boolean isRetryable);
+    static native void replyError(long reply, byte[] message, boolean isRetryable, Throwable cause);
 
     static native void replyVersion(long reply, byte[] version);
 
@@ -55,6 +57,8 @@ final class Native {
     static native void optionsSet(long options, byte[] key, byte[] value) throws RangeioException;
 
     static native void optionsFree(long options);
+
+    static native boolean locationLeavesOut(byte[] location, byte[] path) throws RangeioException;
 
     static native long sourceFromLocations(byte[] locations, int count, long options) throws RangeioException;
 
@@ -80,6 +84,8 @@ final class Native {
     static native long sourceDescribe(long source) throws RangeioException;
 
     static native long sourceDescriptor(long source) throws RangeioException;
+
+    static native boolean sourceHasSecrets(long source);
 
     static native long sourceAvroSchema(long source) throws RangeioException;
 
@@ -173,6 +179,8 @@ final class Native {
 
     static native boolean logCreateSubscription(long log, byte[] subscription, byte[] topic) throws RangeioException;
 
+    static native int logPartitionCount(long log, byte[] subscription, byte[] topicOrNull) throws RangeioException;
+
     static native long[] logStatus(long log, byte[] subscription, byte[] topicOrNull) throws RangeioException;
 
     static native boolean logCommit(long log, byte[] subscription, byte[] topicOrNull, long[] cursors)
@@ -199,6 +207,8 @@ final class Native {
 
     /** A batch for {@link  */
     static native long subscriberNext(long subscriber, long timeoutMillis) throws RangeioException;
+
+    static native long subscriberHistory(long subscriber) throws RangeioException;
 
     static native long[] subscriberPositions(long subscriber) throws RangeioException;
 

@@ -3,8 +3,8 @@ package org.rangeio;
 import java.io.IOException;
 import java.io.ObjectOutputStream;
 import java.io.Serializable;
+import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -38,6 +38,11 @@ final class NativeSource implements Serializable {
 
     static NativeSource ofFiles(List<FileInfo> files, Storage storage) {
         return new NativeSource(null, List.copyOf(files).toArray(new FileInfo[0]), storage, Map.of());
+    }
+
+    /** Its storage lists the files when they are first needed. */
+    static NativeSource ofPath(Path path) {
+        return new NativeSource(null, new FileInfo[0], new PathStorage(path), Map.of());
     }
 
     static NativeSource ofDescriptor(String descriptor, Storage storage) throws IOException {
@@ -94,12 +99,15 @@ final class NativeSource implements Serializable {
         if (locations != null) {
             return Native.sourceFromLocations(Text.pack(List.of(locations)), locations.length, given);
         }
+        List<FileInfo> listed = storage instanceof PathStorage
+                ? ((PathStorage) storage).list("allow".equals(options.get("empty_match")))
+                : List.of(files);
         List<String> texts = new ArrayList<>();
-        for (FileInfo file : files) {
+        for (FileInfo file : listed) {
             texts.add(file.path());
             texts.add(file.version().orElse(""));
         }
-        long[] sizes = Arrays.stream(files).mapToLong(FileInfo::size).toArray();
+        long[] sizes = listed.stream().mapToLong(FileInfo::size).toArray();
         return Native.sourceFromFiles(Text.pack(texts), sizes, bridge, given);
     }
 
@@ -157,12 +165,14 @@ final class NativeSource implements Serializable {
     }
 
     private synchronized void writeObject(ObjectOutputStream out) throws IOException {
-        String described = descriptor();
-        // What the descriptor leaves out or hides is a secret, so the copy has nothing else to go by.
-        boolean hasSecret = described.contains("?<hidden")
-                || options.keySet().stream().anyMatch(key -> !described.contains('"' + key + "\":"));
+        if (storage instanceof PathStorage) {
+            throw new RangeioException.InvalidArgument("a source of a path outside the default file system is not"
+                    + " serializable; list its files for fromFiles, with a Storage that is");
+        }
+        // The descriptor leaves secrets out, so the copy must have nothing else to go by.
+        boolean hasSecret = handle().call(Native::sourceHasSecrets);
         ObjectOutputStream.PutField fields = out.putFields();
-        fields.put("descriptor", described);
+        fields.put("descriptor", descriptor());
         fields.put("storage", storage);
         fields.put("locations", hasSecret ? null : locations);
         fields.put("files", hasSecret ? null : files);

@@ -15,8 +15,8 @@ import org.apache.avro.generic.GenericRecord;
  * Writes to one topic, in batches, in order per partition. Any threads may use it at once.
  *
  * <p>A message is safe once {@link #flush} or {@link #close} has returned. After a message is lost, every call fails
- * with the cause. An interrupt ends only an import, so that an interrupted thread can still save what it has published;
- * {@link #cancel} ends any wait.
+ * with the cause. An interrupt ends a wait as {@link Log} describes, and queued messages are still sent. A publish that
+ * throws for an interrupt has queued nothing.
  */
 public final class Publisher implements Closeable {
     private final Handle handle;
@@ -39,12 +39,12 @@ public final class Publisher implements Closeable {
     /** Queues messages in order, with one native call. If one is too large or malformed, none is queued. */
     public void publishAll(List<Message> messages) throws IOException {
         byte[] packed = PackedMessages.pack(List.copyOf(messages));
-        handle.call(publisher -> Native.publisherPublish(publisher, packed));
+        interruptibly(publisher -> Native.publisherPublish(publisher, packed));
     }
 
     /** Returns once every message queued before the call has been acknowledged. */
     public void flush() throws IOException {
-        handle.call(Native::publisherFlush);
+        interruptibly(Native::publisherFlush);
     }
 
     /** How many messages have been acknowledged. */
@@ -96,7 +96,7 @@ public final class Publisher implements Closeable {
 
     private long importRecords(Handle reader, long options) throws IOException {
         Handle.Call<Long> call = publisher -> reader.read(from -> Native.publisherImport(publisher, from, options));
-        return Interrupts.cancelling("rangeio-import", reader::cancel, () -> handle.call(call));
+        return Interrupts.beforeOrDuring(() -> Interrupts.cancelling(reader::cancel, () -> handle.call(call)));
     }
 
     /**
@@ -110,13 +110,21 @@ public final class Publisher implements Closeable {
 
     /**
      * Cancels running imports, waits for other running calls, and flushes. The publisher is closed even if that fails.
+     * An interrupt meanwhile acts as {@link #cancel}.
      */
     @Override
     public void close() throws IOException {
-        handle.finish(this::cancelImports, Native::publisherFlush);
+        Interrupts.during(() -> Interrupts.cancelling(this::cancel, () -> {
+            handle.finish(this::cancelImports, Native::publisherFlush);
+            return null;
+        }));
     }
 
     private void cancelImports() {
         imports.forEach(Handle::cancel);
+    }
+
+    private <R> R interruptibly(Handle.Call<R> call) throws IOException {
+        return Interrupts.during(() -> handle.call(call));
     }
 }

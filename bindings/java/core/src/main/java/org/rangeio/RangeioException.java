@@ -112,7 +112,7 @@ public class RangeioException extends IOException {
         }
     }
 
-    /** A file is no longer the one that the source matched. */
+    /** A file is no longer the one that the source matched, or a topic the one that was read. */
     public static final class Changed extends RangeioException {
         private static final long serialVersionUID = 1;
 

@@ -32,8 +32,8 @@ final class SourceSpliterator<T> implements Spliterator<T> {
     /** With a null {@code onDamage}, skipped damage fails the stream. */
     static <T> Stream<T> stream(AvroSource<T> source, Consumer<? super Damage> onDamage) {
         Shared shared = new Shared(onDamage);
-        return StreamSupport.stream(new SourceSpliterator<>(shared, List.of(source), false), false)
-                .onClose(shared::close);
+        Stream<T> records = StreamSupport.stream(new SourceSpliterator<>(shared, List.of(source), false), false);
+        return SelfClosingStream.of(records.onClose(shared::close), shared::close);
     }
 
     @Override

@@ -9,8 +9,6 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.SeekableByteChannel;
 import java.nio.file.NoSuchFileException;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -24,7 +22,6 @@ final class StorageBridge {
     private static final long FAILED = -3;
     private static final int MOST_BYTES_COPIED = 256 << 10;
     private static final int MOST_EMPTY_READS = 1000;
-    private static final int FAILURES_KEPT = 256;
 
     private final Storage storage;
     private final ClassLoader loader = Thread.currentThread().getContextClassLoader();
@@ -32,26 +29,12 @@ final class StorageBridge {
     private final Map<Long, OpenFile> files = new ConcurrentHashMap<>();
     private final Set<Thread> inCallback = ConcurrentHashMap.newKeySet();
 
-    /** Only text passes through C, so exceptions wait here under theirs, the newest first. */
-    private final Deque<Map.Entry<String, Throwable>> failures = new ArrayDeque<>();
-
     StorageBridge(Storage storage) {
         this.storage = storage;
     }
 
     boolean isInCallback() {
         return inCallback.contains(Thread.currentThread());
-    }
-
-    /** Gives an error of the storage the exception behind it. */
-    synchronized void explain(RangeioException error) {
-        boolean isOurs = error instanceof RangeioException.Io || error instanceof RangeioException.NotFound;
-        if (isOurs && error.getCause() == null) {
-            failures.stream()
-                    .filter(failure -> error.getMessage().endsWith(failure.getKey()))
-                    .findFirst()
-                    .ifPresent(failure -> error.initCause(failure.getValue()));
-        }
     }
 
     private long open(long name, long reply) {
@@ -115,16 +98,9 @@ final class StorageBridge {
     private long fail(long reply, Throwable thrown) {
         Throwable failure = thrown instanceof UncheckedIOException ? thrown.getCause() : thrown;
         byte[] text = thrown.toString().replace('\0', ' ').getBytes(UTF_8);
-        remember(new String(text, UTF_8), thrown);
-        Native.replyError(reply, text, failure instanceof IOException && storage.isRetryable((IOException) failure));
+        boolean isRetryable = failure instanceof IOException && storage.isRetryable((IOException) failure);
+        Native.replyError(reply, text, isRetryable, thrown);
         return failure instanceof NoSuchFileException || failure instanceof FileNotFoundException ? NOT_FOUND : FAILED;
-    }
-
-    private synchronized void remember(String text, Throwable thrown) {
-        failures.addFirst(Map.entry(text, thrown));
-        if (failures.size() > FAILURES_KEPT) {
-            failures.removeLast();
-        }
     }
 
     private static final class OpenFile {

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.FileSystems;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,9 +22,6 @@ import java.util.Optional;
  * nothing, so it can be tried again. The exception is a batch that does not fit in the heap: see {@link #next()}.
  */
 public final class Subscriber implements Closeable {
-    /** Native code cannot see an interrupt, so a read comes back this often to look. */
-    private static final long LONGEST_WAIT_NANOS = MILLISECONDS.toNanos(50);
-
     private final Handle handle;
 
     /** Why a batch that the library counts as handed over never reached the caller. */
@@ -49,21 +47,14 @@ public final class Subscriber implements Closeable {
     /** As {@link #next()}, but the batch is an empty list if the timeout passes first. Zero or less does not wait. */
     public Optional<List<Received>> next(Duration timeout) throws IOException {
         long nanos = Math.max(NANOSECONDS.convert(timeout), 0);
-        long began = System.nanoTime();
-        return handle.call(subscriber -> {
-            long left = nanos;
-            do {
-                requireAllDelivered();
-                Interrupts.check();
-                long millis = NANOSECONDS.toMillis(Math.min(left, LONGEST_WAIT_NANOS) + MILLISECONDS.toNanos(1) - 1);
-                long batch = Native.subscriberNext(subscriber, millis);
-                if (batch != Native.TIMED_OUT) {
-                    return batch == 0 ? Optional.empty() : deliver(batch);
-                }
-                left = nanos - (System.nanoTime() - began);
-            } while (left > 0);
-            return Optional.of(List.of());
-        });
+        long millis = -Math.floorDiv(-nanos, MILLISECONDS.toNanos(1));
+        return Interrupts.beforeOrDuring(() -> callIfAllDelivered(subscriber -> {
+            long batch = Native.subscriberNext(subscriber, millis);
+            if (batch == Native.TIMED_OUT) {
+                return Optional.of(List.of());
+            }
+            return batch == 0 ? Optional.empty() : deliver(batch);
+        }));
     }
 
     private Optional<List<Received>> deliver(long batch) throws RangeioException {
@@ -98,14 +89,24 @@ public final class Subscriber implements Closeable {
         return Cursor.unpack(callIfAllDelivered(Native::subscriberPositions));
     }
 
+    /**
+     * Text that names the topic as it has been read. Store it with positions that you keep yourself, and give it to the
+     * next subscriber as the option {@code history}. Opening that one throws a {@link RangeioException.Changed} if the
+     * topic was created again or restored from a backup.
+     */
+    public String history() throws IOException {
+        return Text.take(handle.call(Native::subscriberHistory));
+    }
+
     /** Commits all that {@link #next} has returned, on any thread. */
     public void commit() throws IOException {
-        callIfAllDelivered(Native::subscriberCommit);
+        Interrupts.during(() -> callIfAllDelivered(Native::subscriberCommit));
     }
 
     /** Commits cursors up to which this subscriber has read. Other partitions stay as they are. */
     public void commit(Collection<Cursor> cursors) throws IOException {
-        handle.call(subscriber -> Native.subscriberCommitCursors(subscriber, Cursor.pack(cursors)));
+        long[] packed = Cursor.pack(cursors);
+        Interrupts.during(() -> handle.call(subscriber -> Native.subscriberCommitCursors(subscriber, packed)));
     }
 
     /** Goes on at {@code target} in every partition that is read. It commits nothing. */
@@ -120,12 +121,13 @@ public final class Subscriber implements Closeable {
     }
 
     private void seekIn(int partition, SeekTarget target) throws IOException {
-        callIfAllDelivered(subscriber -> Native.subscriberSeek(subscriber, partition, Text.encode(target.toString())));
+        byte[] text = Text.encode(target.toString());
+        Interrupts.during(() -> callIfAllDelivered(subscriber -> Native.subscriberSeek(subscriber, partition, text)));
     }
 
     /** How far each partition has been read, with its head and backlog as they are now. */
     public List<PartitionStatus> status() throws IOException {
-        return PartitionStatus.unpack(callIfAllDelivered(Native::subscriberStatus));
+        return PartitionStatus.unpack(Interrupts.during(() -> callIfAllDelivered(Native::subscriberStatus)));
     }
 
     /**
@@ -146,11 +148,15 @@ public final class Subscriber implements Closeable {
      * @throws java.io.InterruptedIOException if the thread is interrupted, which cancels the subscriber
      */
     public Exported exportTo(Path folder, Map<String, String> options) throws IOException {
-        byte[] path = Text.encode(folder.toFile().getPath());
+        if (folder.getFileSystem() != FileSystems.getDefault()) {
+            throw new RangeioException.InvalidArgument(
+                    "cannot export to " + folder.toUri() + ": the folder must be in the default file system");
+        }
+        byte[] path = Text.encode(folder.toString());
         long[] out = new long[2];
         Handle.Call<Boolean> export =
                 subscriber -> LogOptions.with(options, given -> Native.subscriberExport(subscriber, path, given, out));
-        Interrupts.cancelling("rangeio-export", this::cancel, () -> callIfAllDelivered(export));
+        Interrupts.beforeOrDuring(() -> Interrupts.cancelling(this::cancel, () -> callIfAllDelivered(export)));
         return new Exported(out[0], out[1]);
     }
 

@@ -27,6 +27,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
@@ -41,6 +42,7 @@ import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericData;
 import org.apache.avro.generic.GenericFixed;
 import org.apache.avro.generic.GenericRecord;
+import org.apache.avro.generic.GenericRecordBuilder;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -91,6 +93,62 @@ class ArrowTest {
             assertEquals(6000, scan.recordsRead());
             assertEquals(source.estimatedSize(), scan.bytesRead(), 1000);
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1, 4095, 4096, 8192, 8193, 70_000})
+    void aFixedOfAnySizeArrivesWhereverItIs(int size) throws IOException {
+        Schema schema = parse("{'type':'record','name':'R','fields':["
+                + "{'name':'plain','type':{'type':'fixed','name':'F','size':" + size + "}},"
+                + "{'name':'optional','type':['null','F']},"
+                + "{'name':'choice','type':['long','F']},"
+                + "{'name':'list','type':{'type':'array','items':'F'}},"
+                + "{'name':'map','type':{'type':'map','values':'F'}},"
+                + "{'name':'inner','type':{'type':'record','name':'I','fields':[{'name':'f','type':'F'}]}}]}");
+        List<GenericRecord> records = new ArrayList<>();
+        for (int row = 0; row < 7; row++) {
+            byte[] bytes = new byte[size];
+            new Random(row).nextBytes(bytes);
+            GenericFixed value = new GenericData.Fixed(schema.getField("plain").schema(), bytes);
+            records.add(new GenericRecordBuilder(schema)
+                    .set("plain", value)
+                    .set("optional", row % 2 == 0 ? value : null)
+                    .set("choice", row % 2 == 0 ? (Object) 5L : value)
+                    .set("list", Collections.nCopies(row % 3, value))
+                    .set("map", Map.of("k", value))
+                    .set(
+                            "inner",
+                            new GenericRecordBuilder(schema.getField("inner").schema())
+                                    .set("f", value)
+                                    .build())
+                    .build());
+        }
+        AvroSource<?> source = AvroSource.from(write(folder.resolve("fixed.avro"), schema, "null", records))
+                .withBatchRows(3);
+        int row = 0;
+        try (ArrowScan scan = ArrowScan.open(source, allocator)) {
+            VectorSchemaRoot root = scan.getVectorSchemaRoot();
+            assertEquals(ArrowBatches.arrowSchema(source, allocator), root.getSchema());
+            while (scan.loadNextBatch()) {
+                for (int at = 0; at < root.getRowCount(); at++, row++) {
+                    byte[] bytes = ((GenericFixed) records.get(row).get("plain")).bytes();
+                    assertArrayEquals(bytes, (byte[]) root.getVector("plain").getObject(at));
+                    assertArrayEquals(row % 2 == 0 ? bytes : null, (byte[])
+                            root.getVector("optional").getObject(at));
+                    Map<?, ?> branches = (Map<?, ?>) root.getVector("choice").getObject(at);
+                    assertArrayEquals(row % 2 == 0 ? null : bytes, (byte[]) branches.get("F"));
+                    assertArrayEquals(
+                            Collections.nCopies(row % 3, bytes).toArray(),
+                            ((List<?>) root.getVector("list").getObject(at)).toArray());
+                    Map<?, ?> entry =
+                            (Map<?, ?>) ((List<?>) root.getVector("map").getObject(at)).get(0);
+                    assertArrayEquals(bytes, (byte[]) entry.get("value"));
+                    assertArrayEquals(
+                            bytes, (byte[]) ((Map<?, ?>) root.getVector("inner").getObject(at)).get("f"));
+                }
+            }
+        }
+        assertEquals(records.size(), row);
     }
 
     @Test

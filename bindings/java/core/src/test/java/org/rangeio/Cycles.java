@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import org.apache.avro.generic.GenericRecord;
 
@@ -15,10 +16,16 @@ final class Cycles {
     public static void main(String[] args) throws Exception {
         Path file = Path.of(args[0]);
         run(file, 10_000);
-        long bytes = residentBytes();
         long descriptors = descriptors();
-        run(file, 100_000);
-        System.out.println((residentBytes() - bytes) + " " + (descriptors() - descriptors));
+        // A leak shows in every round. A cleaner that falls behind on a busy machine raises the peak in one or two.
+        long[] growth = new long[5];
+        for (int round = 0; round < growth.length; round++) {
+            long bytes = residentBytes();
+            run(file, 100_000 / growth.length);
+            growth[round] = (residentBytes() - bytes) * growth.length;
+        }
+        Arrays.sort(growth);
+        System.out.println(growth[growth.length / 2] + " " + (descriptors() - descriptors));
     }
 
     private static void run(Path file, int cycles) throws Exception {

@@ -111,12 +111,7 @@ class ImportExportTest extends LogFixture {
     void anInterruptEndsAnImportAndLeavesThePublisher() throws Exception {
         try (Publisher publisher = log.publisher("orders")) {
             StalledImport stalled = new StalledImport(publisher);
-            Thread thread = stalled.running.thread;
-            thread.interrupt();
-            // It clears the flag, cancels, and waits again.
-            while (thread.isInterrupted() || thread.getState() != Thread.State.WAITING) {
-                Thread.sleep(1);
-            }
+            stalled.running.thread.interrupt();
             stalled.released.complete(null);
             assertThrows(InterruptedIOException.class, stalled.running::result);
             assertTrue(stalled.running.endedInterrupted);
@@ -159,7 +154,7 @@ class ImportExportTest extends LogFixture {
     void anInterruptEndsAnExportAndCancelsTheSubscriber() throws Exception {
         try (Subscriber subscriber = log.subscriber("billing", FOLLOW)) {
             Running<Exported> export =
-                    new Running<>("join", () -> subscriber.exportTo(folder.resolve("out"), Map.of()));
+                    new Running<>("subscriberExport", () -> subscriber.exportTo(folder.resolve("out"), Map.of()));
             export.thread.interrupt();
             assertThrows(InterruptedIOException.class, export::result);
             assertTrue(export.endedInterrupted);
@@ -185,7 +180,8 @@ class ImportExportTest extends LogFixture {
     }
 
     private Running<Exported> exportUpTo(Subscriber subscriber, long offset) throws Exception {
-        Running<Exported> export = new Running<>("join", () -> subscriber.exportTo(folder.resolve("out"), Map.of()));
+        Running<Exported> export =
+                new Running<>("subscriberExport", () -> subscriber.exportTo(folder.resolve("out"), Map.of()));
         while (subscriber.positions().get(0).offset() < offset) {
             Thread.sleep(1);
         }

@@ -4,14 +4,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.rangeio.Fixtures.onThread;
 
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,9 +24,14 @@ import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Interrupts, cancels, closes and failures, none of which may lose a message in silence. */
 class LogStoppingTest extends LogFixture {
+    /** So that only an interrupt ends a wait. */
+    private static final Map<String, String> NO_TIMEOUT = Map.of("request_timeout", "3600");
+
     private Process locker;
 
     @AfterEach
@@ -42,6 +51,79 @@ class LogStoppingTest extends LogFixture {
             assertTrue(read.endedInterrupted);
             publish(numbered(0, 1));
             assertEquals(numbered(0, 1), messagesOf(subscriber.next().orElseThrow()));
+        }
+    }
+
+    private interface Call {
+        void run() throws IOException;
+    }
+
+    private static void assertInterruptible(String waitsIn, Call call) throws Exception {
+        Running<?> running = new Running<>(waitsIn, () -> {
+            call.run();
+            return null;
+        });
+        running.thread.interrupt();
+        assertThrows(InterruptedIOException.class, running::result, waitsIn);
+        assertTrue(running.endedInterrupted, waitsIn);
+    }
+
+    @Test
+    void anInterruptEndsEachWaitForALockedFile() throws Exception {
+        List<Cursor> start = List.of(new Cursor(0, 0));
+        try (Log patient = Log.open(address, NO_TIMEOUT);
+                Publisher publisher = patient.publisher("orders", Map.of("buffer_bytes", "1"));
+                Subscriber subscriber = patient.subscriber("billing")) {
+            takeWriteLock();
+            publisher.publish(Message.of("0"));
+            assertInterruptible("logCreateTopic", () -> patient.createTopic("other", 1));
+            assertInterruptible("logGrowTopic", () -> patient.growTopic("orders", 2));
+            assertInterruptible("logTrim", () -> patient.trim("orders", start));
+            assertInterruptible("logCreateSubscription", () -> patient.createSubscription("other", "orders"));
+            assertInterruptible("logCommit", () -> patient.commit("billing", start));
+            assertInterruptible("publisherPublish", () -> publisher.publish(Message.of("refused")));
+            assertInterruptible("publisherFlush", publisher::flush);
+            assertInterruptible("subscriberCommit", subscriber::commit);
+            releaseWriteLock();
+            subscriber.commit();
+        }
+        assertEquals(numbered(0, 1), backlog());
+    }
+
+    @Test
+    void anInterruptEndsAWaitingClose() throws Exception {
+        try (Log patient = Log.open(address, NO_TIMEOUT)) {
+            Publisher publisher = patient.publisher("orders");
+            takeWriteLock();
+            publisher.publish(Message.of("given up"));
+            Running<?> flushing = new Running<>("publisherFlush", () -> {
+                publisher.flush();
+                return null;
+            });
+            assertInterruptible("await", publisher::close);
+            assertThrows(RangeioException.Cancelled.class, flushing::result);
+            assertThrows(RangeioException.Closed.class, publisher::flush);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"kafka", "pubsublite"})
+    void anInterruptEndsEachWaitForASilentServer(String scheme) throws Exception {
+        assumeTrue(Rangeio.features().contains(scheme));
+        Map<String, String> options = new HashMap<>(NO_TIMEOUT);
+        if (scheme.equals("pubsublite")) {
+            options.putAll(Map.of("plaintext", "true", "anonymous", "true"));
+        }
+        String topic = "projects/7/locations/us-east1/topics/t";
+        String subscription = "projects/7/locations/us-east1/subscriptions/s";
+        // The system accepts the connections, and nobody answers them.
+        try (ServerSocket server = new ServerSocket(0, 100, InetAddress.getByName("127.0.0.1"));
+                Log silent = Log.open(scheme + "://127.0.0.1:" + server.getLocalPort(), options)) {
+            assertInterruptible("logCreateTopic", () -> silent.createTopic(topic, 1));
+            assertInterruptible("logStatus", () -> silent.status(subscription));
+            assertInterruptible("logPartitionCount", () -> silent.partitionCount(subscription));
+            assertInterruptible("publisherOpen", () -> silent.publisher(topic));
+            assertInterruptible("subscriberOpen", () -> silent.subscriber(subscription));
         }
     }
 

@@ -67,6 +67,30 @@ class LogTest extends LogFixture {
     }
 
     @Test
+    void aHistoryFitsOnlyItsOwnTopic() throws IOException {
+        publish(numbered(0, 2));
+        Map<String, String> history;
+        try (Subscriber subscriber = log.subscriber("billing")) {
+            readToEnd(subscriber);
+            history = Map.of("history", subscriber.history());
+        }
+        assertEquals(numbered(0, 2), backlog(history));
+        try (Log other = Log.open(folder.resolve("other.db").toString())) {
+            other.createTopic("orders", 1);
+            other.createSubscription("billing", "orders");
+            assertThrows(RangeioException.Changed.class, () -> other.subscriber("billing", history));
+        }
+    }
+
+    @Test
+    void partitionsAreCounted() throws IOException {
+        assertEquals(1, log.partitionCount("billing"));
+        log.growTopic("orders", 3);
+        assertEquals(3, log.partitionCount("audit", "orders"));
+        assertThrows(RangeioException.NotFound.class, () -> log.partitionCount("audit"));
+    }
+
+    @Test
     void aRefusedBatchQueuesNothing() throws IOException {
         Message good = Message.of("good");
         try (Publisher publisher = log.publisher("orders", Map.of("max_message_bytes", "100"))) {

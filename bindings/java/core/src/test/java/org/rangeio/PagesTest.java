@@ -81,7 +81,7 @@ class PagesTest {
 
     private static List<String> blocks(String language) throws IOException {
         List<String> blocks = new ArrayList<>();
-        try (Stream<Path> docs = Files.list(ROOT.resolve("docs"))) {
+        try (Stream<Path> docs = Files.walk(ROOT.resolve("docs"))) {
             for (Path page :
                     Stream.concat(docs, Stream.of(ROOT.resolve("README.md"))).toArray(Path[]::new)) {
                 if (page.toString().endsWith(".md")) {

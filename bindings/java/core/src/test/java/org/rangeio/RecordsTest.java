@@ -200,6 +200,19 @@ class RecordsTest {
         assertEquals("14 Zürich 14", read.id + " " + read.zone);
     }
 
+    static final class Ride {
+        long id;
+    }
+
+    @Test
+    void aClassOrSchemaMayHaveAnotherNameThanTheFilesRecord() throws IOException {
+        AvroSource<GenericRecord> trips = AvroSource.from(trips(folder, 15));
+        assertEquals(14, readAll(trips.withSchema(Ride.class)).get(14).id);
+        Schema other = parse("{'type':'record','name':'some.Other','fields':[{'name':'id','type':'long'}]}");
+        GenericRecord last = readAll(trips.withSchema(other)).get(14);
+        assertEquals(List.of(other, 14L), List.of(last.getSchema(), last.get("id")));
+    }
+
     @Test
     void aDescriptorTakesOnlyTheClassThatItWasMadeWith() throws IOException {
         AvroSource<GenericRecord> generic = AvroSource.from(trips(folder, 15));

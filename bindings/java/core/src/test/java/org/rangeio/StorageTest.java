@@ -3,6 +3,7 @@ package org.rangeio;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertNotSame;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -27,6 +28,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.avro.generic.GenericRecord;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -71,6 +73,31 @@ class StorageTest {
             assertFalse(error.isRetryable());
             assertEquals(0, storage.open.get());
         }
+    }
+
+    @Test
+    void aReadKeepsItsOwnCauseUntilItIsClosed() throws Exception {
+        AvroSource<GenericRecord> source = AvroSource.fromFiles(List.of(new FileInfo("a", 9)), name -> {
+            throw new IOException("the same words");
+        });
+        WeakReference<Throwable> cause;
+        try (AvroReader<GenericRecord> reader = source.createReader()) {
+            cause = new WeakReference<>(causeOf(reader::nextOffset));
+            Throwable other = causeOf(source::header);
+            System.gc();
+            // After nextOffset, it is the native reader that remembers the failure.
+            assertSame(cause.get(), causeOf(reader::nextOffset));
+            assertNotSame(other, cause.get());
+        }
+        while (cause.get() != null) {
+            System.gc();
+            Thread.sleep(10);
+        }
+    }
+
+    private static Throwable causeOf(Executable read) {
+        return assertInstanceOf(
+                IOException.class, assertThrows(RangeioException.Io.class, read).getCause());
     }
 
     @Test

@@ -18,8 +18,8 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Optional;
 import java.util.Spliterator;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -104,9 +104,35 @@ class StreamTest {
         assertThrows(ArithmeticException.class, () -> source.stream().forEach(id -> Math.floorDiv(1, id - 5)));
         assertEquals(0, storage.open.get());
         try (Stream<Long> stream = source.stream()) {
-            assertEquals(Optional.of(0L), stream.findFirst());
+            Iterator<Long> ids = stream.iterator();
+            assertEquals(List.of(0L, 1L), List.of(ids.next(), ids.next()));
             assertEquals(1, storage.open.get());
         }
+        assertEquals(0, storage.open.get());
+    }
+
+    @Test
+    void anOperationThatStopsEarlyClosesTheFiles() throws IOException {
+        TestStorage storage = new TestStorage();
+        AvroSource<Long> source = storage.idsOf(trips(folder, 1000)).withMinBundleSize(0);
+        List<Function<Stream<Long>, Long>> waysToFive = List.of(
+                ids -> ids.skip(5).findFirst().orElseThrow(),
+                ids -> ids.limit(5).collect(Collectors.counting()),
+                ids -> ids.takeWhile(id -> id < 5).count(),
+                ids -> ids.anyMatch(id -> id == 5) ? 5L : 0L,
+                ids -> ids.mapToLong(id -> id).filter(id -> id == 5).findAny().orElseThrow(),
+                ids -> ids.mapToInt(Long::intValue)
+                        .asDoubleStream()
+                        .boxed()
+                        .limit(5)
+                        .count());
+        for (Function<Stream<Long>, Long> way : waysToFive) {
+            for (Stream<Long> stream : List.of(source.stream(), source.stream().parallel())) {
+                assertEquals(5, way.apply(stream));
+                assertEquals(0, storage.open.get());
+            }
+        }
+        assertThrows(ArithmeticException.class, () -> source.stream().anyMatch(id -> 1 / (id - 5) > 1));
         assertEquals(0, storage.open.get());
     }
 }

@@ -37,6 +37,14 @@ public final class AvroSource<T> extends BlockBasedSource<T> {
 
     private final Decoding<T> decoding;
 
+    /** Beam's base class wants a source for every match, so one that is not to be read gets an empty one. */
+    private boolean isLeftOut;
+
+    /** That of a single file, which all its ranges share. Null until the file is first cut or read. */
+    private String ending;
+
+    private transient Matches matches;
+
     private AvroSource(
             ValueProvider<String> pattern, EmptyMatchTreatment emptyMatch, long minBundleSize, Decoding<T> decoding) {
         super(pattern, emptyMatch, minBundleSize);
@@ -48,7 +56,10 @@ public final class AvroSource<T> extends BlockBasedSource<T> {
         this.decoding = decoding;
     }
 
-    /** The files that match a name or glob, each read by its own schema. */
+    /**
+     * The files that match a name or glob, each read by its own schema. Wildcards leave out hidden names, such as
+     * {@code _temporary}, and a local file that two paths lead to is read once.
+     */
     public static AvroSource<GenericRecord> from(String pattern) {
         return from(ValueProvider.StaticValueProvider.of(pattern));
     }
@@ -64,9 +75,12 @@ public final class AvroSource<T> extends BlockBasedSource<T> {
     }
 
     private <R> AvroSource<R> copy(EmptyMatchTreatment emptyMatch, long minBundleSize, Decoding<R> decoding) {
-        return getMode() == Mode.FILEPATTERN
+        AvroSource<R> copy = getMode() == Mode.FILEPATTERN
                 ? new AvroSource<>(getFileOrPatternSpecProvider(), emptyMatch, minBundleSize, decoding)
                 : new AvroSource<>(getSingleFileMetadata(), minBundleSize, getStartOffset(), getEndOffset(), decoding);
+        copy.isLeftOut = isLeftOut;
+        copy.ending = ending;
+        return copy;
     }
 
     <R> AvroSource<R> with(Decoding<R> decoding) {
@@ -137,12 +151,46 @@ public final class AvroSource<T> extends BlockBasedSource<T> {
      */
     @Deprecated
     public BlockBasedSource<T> createForSubrangeOfFile(String name, long start, long end) throws IOException {
-        return createForSubrangeOfFile(FileSystems.matchSingleFileSpec(name), start, end);
+        return new AvroSource<>(FileSystems.matchSingleFileSpec(name), getMinBundleSize(), start, end, decoding);
     }
 
+    /** A source of a pattern takes a whole file for one of its matches, and gives no records if it leaves that out. */
     @Override
     public BlockBasedSource<T> createForSubrangeOfFile(Metadata file, long start, long end) {
-        return new AvroSource<>(file, getMinBundleSize(), start, end, decoding);
+        // Beam's ways to expand a pattern are final, and all come here.
+        boolean isMatch = getMode() == Mode.FILEPATTERN && start == 0 && end == file.sizeBytes();
+        if (!isMatch || keeps(file)) {
+            AvroSource<T> range = new AvroSource<>(file, getMinBundleSize(), start, end, decoding);
+            range.ending = getMode() != Mode.FILEPATTERN && file.equals(getSingleFileMetadata()) ? ending() : null;
+            return range;
+        }
+        // Beam cuts an empty file that can seek into no piece at all.
+        Metadata empty = Metadata.builder()
+                .setResourceId(file.resourceId())
+                .setSizeBytes(0)
+                .setIsReadSeekEfficient(true)
+                .build();
+        AvroSource<T> nothing = new AvroSource<>(empty, getMinBundleSize(), 0, 0, decoding);
+        nothing.isLeftOut = true;
+        return nothing;
+    }
+
+    private synchronized String ending() {
+        if (ending == null) {
+            ending = BeamStorage.endingOf(getSingleFileMetadata());
+        }
+        return ending;
+    }
+
+    private synchronized boolean keeps(Metadata file) {
+        if (matches == null) {
+            matches = new Matches(getFileOrPatternSpec(), getEmptyMatchTreatment());
+        }
+        try {
+            return matches.keeps(file);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e.getMessage(), e);
+        }
     }
 
     @Override
@@ -167,10 +215,10 @@ public final class AvroSource<T> extends BlockBasedSource<T> {
      * lock, which no I/O here does.
      */
     public static final class AvroReader<T> extends BlockBasedReader<T> {
-        private volatile Piece<T> piece;
+        private volatile PieceReader<T> reader;
         private volatile AvroBlock block;
 
-        // The lock guards these three. A runner may ask for progress after the piece is closed.
+        // The lock guards these three. A runner may ask for progress after the reader is closed.
         private long blocksBegun;
         private boolean isEndFinal;
         private Progress lastProgress;
@@ -188,21 +236,28 @@ public final class AvroSource<T> extends BlockBasedSource<T> {
         @Override
         protected void startReading(ReadableByteChannel channel) throws IOException {
             AvroSource<T> source = getCurrentSource();
-            piece = new Piece<>(
-                    source.decoding.applyTo(BeamStorage.sourceOf(source.getSingleFileMetadata(), channel)),
+            if (source.isLeftOut) {
+                return;
+            }
+            reader = new PieceReader<>(
+                    source.decoding.applyTo(
+                            BeamStorage.sourceOf(source.getSingleFileMetadata(), source.ending(), channel)),
                     source.getStartOffset(),
                     source.getEndOffset());
         }
 
         @Override
         public boolean readNextBlock() throws IOException {
-            long offset = piece.nextOffset();
+            if (reader == null) {
+                return false;
+            }
+            long offset = reader.nextOffset();
             if (tryBegin(offset)) {
                 block = new AvroBlock(offset);
                 return true;
             }
             block = null;
-            piece.finishAt(getCurrentSource().getEndOffset());
+            reader.finishAt(getCurrentSource().getEndOffset());
             // Beam's reader of a pattern never closes the readers that gave it records.
             release();
             return false;
@@ -247,7 +302,7 @@ public final class AvroSource<T> extends BlockBasedSource<T> {
             try {
                 return lastProgress != null
                         ? lastProgress
-                        : piece.progressTo(getCurrentSource().getEndOffset());
+                        : reader.progressTo(getCurrentSource().getEndOffset());
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
@@ -281,14 +336,14 @@ public final class AvroSource<T> extends BlockBasedSource<T> {
         }
 
         private void release() {
-            if (piece == null) {
+            if (reader == null) {
                 return;
             }
             synchronized (this) {
                 isEndFinal = true;
                 lastProgress = progress();
             }
-            piece.close();
+            reader.close();
         }
 
         private final class AvroBlock extends Block<T> {
@@ -303,10 +358,10 @@ public final class AvroSource<T> extends BlockBasedSource<T> {
 
             @Override
             public boolean readNextRecord() throws IOException {
-                if (piece.nextOffset() != offset) {
+                if (reader.nextOffset() != offset) {
                     return false;
                 }
-                record = piece.next();
+                record = reader.next();
                 recordsRead++;
                 return true;
             }
@@ -324,7 +379,8 @@ public final class AvroSource<T> extends BlockBasedSource<T> {
             BlockInfo info() {
                 try {
                     if (info == null) {
-                        BeamStorage.sourceOf(getCurrentSource().getSingleFileMetadata(), null)
+                        AvroSource<T> source = getCurrentSource();
+                        BeamStorage.sourceOf(source.getSingleFileMetadata(), source.ending(), null)
                                 .withRange(offset, offset + 1)
                                 .forEachBlock(found -> info = found);
                     }

@@ -34,10 +34,11 @@ final class CutFileFn extends DoFn<ReadableFile, FileRange> {
         long lastModified = matched.lastModifiedMillis() != BeamStorage.UNKNOWN_TIME
                 ? matched.lastModifiedMillis()
                 : BeamStorage.lastModified(matched.resourceId());
+        String ending = BeamStorage.endingOf(matched);
         OffsetRange whole = new OffsetRange(0, matched.sizeBytes());
         boolean isCut = matched.isReadSeekEfficient() && rangeBytes < matched.sizeBytes();
         for (OffsetRange range : isCut ? whole.split(rangeBytes, 0) : List.of(whole)) {
-            out.output(new FileRange(file, lastModified, range));
+            out.output(new FileRange(file, lastModified, range, ending));
         }
     }
 }

@@ -8,18 +8,17 @@ import org.apache.beam.sdk.util.VarInt;
 
 /** The byte that leads what this package's coders write. Elements wait in snapshots, which outlive releases. */
 final class FormVersion {
-    private static final int CURRENT = 1;
-
     private FormVersion() {}
 
-    static void write(OutputStream out) throws IOException {
-        VarInt.encode(CURRENT, out);
+    static void write(OutputStream out, int version) throws IOException {
+        VarInt.encode(version, out);
     }
 
-    static void read(InputStream in, String what) throws IOException {
+    static int read(InputStream in, int latest, String what) throws IOException {
         int version = VarInt.decodeInt(in);
-        if (version != CURRENT) {
-            throw new CoderException(what + " has version " + version + ", and only " + CURRENT + " is known");
+        if (version < 1 || version > latest) {
+            throw new CoderException(what + " has version " + version + ", and the latest known is " + latest);
         }
+        return version;
     }
 }

@@ -3,7 +3,6 @@ package org.rangeio.beam;
 import static org.rangeio.beam.Decoding.given;
 
 import java.io.Serializable;
-import org.apache.beam.sdk.coders.StringUtf8Coder;
 import org.apache.beam.sdk.io.Compression;
 import org.apache.beam.sdk.io.FileIO;
 import org.apache.beam.sdk.io.FileIO.MatchConfiguration;
@@ -11,7 +10,6 @@ import org.apache.beam.sdk.io.FileIO.ReadMatches.DirectoryTreatment;
 import org.apache.beam.sdk.io.Read;
 import org.apache.beam.sdk.io.fs.EmptyMatchTreatment;
 import org.apache.beam.sdk.options.ValueProvider;
-import org.apache.beam.sdk.transforms.Create;
 import org.apache.beam.sdk.transforms.display.DisplayData;
 import org.apache.beam.sdk.values.PBegin;
 import org.apache.beam.sdk.values.PCollection;
@@ -61,8 +59,7 @@ final class PatternReading implements Serializable {
 
     /** Beam would take a name such as {@code part.deflate} for a file that cannot be cut. */
     private PCollection<FileIO.ReadableFile> matchInPipeline(PBegin begin) {
-        return begin.apply("Pattern", Create.ofProvider(pattern, StringUtf8Coder.of()))
-                .apply("Match", FileIO.matchAll().withConfiguration(matching))
+        return MatchFiles.of(begin, pattern, matching)
                 .apply(
                         "Files",
                         FileIO.readMatches()

@@ -43,9 +43,10 @@ final class ReadRangeFn<T> extends DoFn<FileRange, T> {
             @Element FileRange element, RestrictionTracker<OffsetRange, Long> tracker, OutputReceiver<T> out)
             throws IOException {
         OffsetRange range = tracker.currentRestriction();
-        org.rangeio.AvroSource<T> file = decoding.applyTo(BeamStorage.sourceOf(element.metadata(), null));
-        try (Piece<T> piece = new Piece<>(file, range.getFrom(), range.getTo())) {
-            Cursor cursor = new Cursor(element, piece, tracker);
+        org.rangeio.AvroSource<T> file =
+                decoding.applyTo(BeamStorage.sourceOf(element.metadata(), element.ending, null));
+        try (PieceReader<T> reader = new PieceReader<>(file, range.getFrom(), range.getTo())) {
+            Cursor cursor = new Cursor(element, file, reader, tracker);
             // Later steps fail inside output, where the handler must not see it.
             while (cursor.advance()) {
                 out.output(cursor.record);
@@ -55,7 +56,8 @@ final class ReadRangeFn<T> extends DoFn<FileRange, T> {
 
     private final class Cursor {
         private final FileRange element;
-        private final Piece<T> piece;
+        private final org.rangeio.AvroSource<T> file;
+        private final PieceReader<T> reader;
         private final RestrictionTracker<OffsetRange, Long> tracker;
         private long claimed = -1;
 
@@ -64,29 +66,47 @@ final class ReadRangeFn<T> extends DoFn<FileRange, T> {
 
         T record;
 
-        Cursor(FileRange element, Piece<T> piece, RestrictionTracker<OffsetRange, Long> tracker) {
+        Cursor(
+                FileRange element,
+                org.rangeio.AvroSource<T> file,
+                PieceReader<T> reader,
+                RestrictionTracker<OffsetRange, Long> tracker) {
             this.element = element;
-            this.piece = piece;
+            this.file = file;
+            this.reader = reader;
             this.tracker = tracker;
         }
 
         boolean advance() throws IOException {
             try {
-                if (owns(piece.nextOffset())) {
-                    record = piece.next();
+                if (owns(reader.nextOffset())) {
+                    record = reader.next();
                     return true;
                 }
-                piece.finishAt(tracker.currentRestriction().getTo());
+                reader.finishAt(tracker.currentRestriction().getTo());
             } catch (RangeioException.Io | RangeioException.NotFound | RangeioException.Changed e) {
                 // The data may be sound, so the handler must not drop it.
                 throw e;
             } catch (IOException | RuntimeException e) {
+                requireUnchanged(e);
                 owns(element.range.getTo());
                 if (handler.apply(element.file, tracker.currentRestriction(), e)) {
                     throw e;
                 }
             }
             return false;
+        }
+
+        /** A file that is overwritten during the read looks damaged. Opening it again tells the two apart. */
+        private void requireUnchanged(Exception failure) throws IOException {
+            try {
+                file.header();
+            } catch (RangeioException.Io | RangeioException.NotFound | RangeioException.Changed e) {
+                e.addSuppressed(failure);
+                throw e;
+            } catch (RangeioException badHeader) {
+                // The file is the planned one, and the failure is its own.
+            }
         }
 
         private boolean owns(long offset) {

@@ -32,14 +32,14 @@ final class RecordWithSchemaCoder extends CustomCoder<GenericRecord> {
     @Override
     public void encode(GenericRecord record, OutputStream out) throws IOException {
         String schema = cached(texts, record.getSchema(), Schema::toString);
-        FormVersion.write(out);
+        FormVersion.write(out, 1);
         StringUtf8Coder.of().encode(schema, out);
         cached(coders, schema, this::coderOf).encode(record, out);
     }
 
     @Override
     public GenericRecord decode(InputStream in) throws IOException {
-        FormVersion.read(in, "a record");
+        FormVersion.read(in, 1, "a record");
         return cached(coders, StringUtf8Coder.of().decode(in), this::coderOf).decode(in);
     }
 

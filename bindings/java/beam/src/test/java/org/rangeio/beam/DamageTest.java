@@ -23,7 +23,9 @@ import java.util.List;
 import org.apache.beam.sdk.io.BoundedSource;
 import org.apache.beam.sdk.io.BoundedSource.BoundedReader;
 import org.apache.beam.sdk.io.fs.MatchResult.Metadata;
+import org.apache.beam.sdk.io.fs.MetadataCoder;
 import org.apache.beam.sdk.testing.SourceTestUtils;
+import org.apache.beam.sdk.util.CoderUtils;
 import org.apache.beam.sdk.util.SerializableUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -115,6 +117,28 @@ class DamageTest {
         }
         Files.delete(path);
         assertFails("FileNotFoundException", () -> read(piece));
+    }
+
+    @Test
+    void aFileReplacedDuringTheReadFailsEvenIfItsMatchLostTheTime() throws IOException {
+        Metadata matched = stored(rows(100, 200, 10));
+        for (Metadata file : List.of(matched, CoderUtils.clone(MetadataCoder.of(), matched))) {
+            try (BoundedReader<Long> reader = ids(file).createReader(OPTIONS)) {
+                reader.start();
+                MemoryFileSystem.put(file.resourceId().toString(), rows(200, 300, 10));
+                assertThrows(RangeioException.Changed.class, () -> SourceTestUtils.readFromStartedReader(reader));
+            }
+        }
+    }
+
+    @Test
+    void piecesOfALocalFileRefuseAnotherOfTheSameSizeAndTime(@TempDir Path folder) throws Exception {
+        Path path = Files.write(folder.resolve("a.avro"), rows(0, 30, 10));
+        List<? extends BoundedSource<Long>> pieces =
+                ids(AvroSource.from(path.toString())).split(300, OPTIONS);
+        assertEquals(0, read(pieces.get(0)).get(0));
+        Fixtures.replaceByLookalike(path);
+        assertThrows(RangeioException.Changed.class, () -> read(SerializableUtils.clone(pieces.get(1))));
     }
 
     @Test

@@ -7,6 +7,9 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -117,6 +120,15 @@ final class Fixtures {
                 range(0, 4).stream()
                         .map(id -> row(id, id == holder ? data : new byte[1]))
                         .collect(Collectors.toList()));
+    }
+
+    /** Renames over a file another of the same size and time, which has a marker of its own as any new file does. */
+    static void replaceByLookalike(Path path) throws IOException {
+        byte[] bytes = Files.readAllBytes(path);
+        seams(bytes).forEach(seam -> bytes[seam - 1]++);
+        Path other = Files.write(path.resolveSibling("other"), bytes);
+        Files.setLastModifiedTime(other, Files.getLastModifiedTime(path));
+        Files.move(other, path, StandardCopyOption.ATOMIC_MOVE);
     }
 
     /** The offset after each marker, which is that of a block or the file's end. */

@@ -7,6 +7,7 @@ import org.apache.avro.Schema;
 import org.apache.avro.specific.SpecificDatumWriter;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.io.FileIO;
+import org.apache.beam.sdk.io.Read;
 import org.apache.beam.sdk.testing.PAssert;
 import org.apache.beam.sdk.testing.TestPipeline;
 import org.apache.beam.sdk.transforms.Count;
@@ -18,7 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.rangeio.generated.Kind;
 import org.rangeio.generated.Trip;
 
-/** Runs the code in docs/beam-java.md. The core's PagesTest checks that all of it is here. */
+/** Runs the code in docs/using/beam-java.md. The core's PagesTest checks that all of it is here. */
 class ManualTest {
     @Test
     void theExamplesGiveTheirResults() throws IOException {
@@ -35,11 +36,15 @@ class ManualTest {
                         .via(trip -> trip.get("zone").toString()))
                 .apply(Count.perElement());
 
+        AvroSource<Trip> source = AvroSource.from(pattern).withSchema(Trip.class);
+        PCollection<Trip> tripsFromSource = pipeline.apply(Read.from(source));
+
         PCollection<Trip> trips = pipeline.apply(FileIO.match().filepattern(pattern))
                 .apply(FileIO.readMatches())
                 .apply(AvroIO.readFiles(Trip.class));
 
         PAssert.that(tripsPerZone).containsInAnyOrder(List.of(KV.of("north", 2L), KV.of("south", 1L)));
+        PAssert.that(tripsFromSource).containsInAnyOrder(written);
         PAssert.that(trips).containsInAnyOrder(written);
         TestPipeline.verifyPAssertsSucceeded(pipeline, pipeline.run());
     }

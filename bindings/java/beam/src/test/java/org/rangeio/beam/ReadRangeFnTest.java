@@ -12,8 +12,11 @@ import static org.rangeio.beam.Fixtures.stored;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
 import java.util.Random;
@@ -34,6 +37,7 @@ import org.apache.beam.sdk.transforms.splittabledofn.SplitResult;
 import org.apache.beam.sdk.util.CoderUtils;
 import org.apache.beam.sdk.values.OutputBuilder;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.rangeio.RangeioException;
 
 /** Plays the runner to the splittable {@code DoFn}, to choose where it is split. */
@@ -176,6 +180,31 @@ class ReadRangeFnTest {
         run(element, () -> -1);
         assertEquals(range(0, 10), found);
         assertEquals(1, handled.size());
+    }
+
+    @Test
+    void aFileOverwrittenDuringTheReadIsNoDamageToForgive() throws IOException {
+        fn = new ReadRangeFn<>(IDS, new Forgiving());
+        Metadata file = stored(rows(0, 1000, 10));
+        MemoryFileSystem.File open = MemoryFileSystem.get(file.resourceId());
+        open.hook = position -> {
+            if (position > file.sizeBytes() / 2) {
+                Arrays.fill(open.bytes, (byte) 1);
+                MemoryFileSystem.put(file.resourceId().toString(), open.bytes);
+            }
+        };
+        FileRange element = whole(file);
+        assertThrows(RangeioException.Changed.class, () -> run(element, () -> -1));
+        assertEquals(List.of(), handled);
+    }
+
+    @Test
+    void rangesOfALocalFileRefuseAnotherOfTheSameSizeAndTime(@TempDir Path folder) throws IOException {
+        Path path = Files.write(folder.resolve("a.avro"), rows(0, 30, 10));
+        List<FileRange> ranges = cut(FileSystems.matchSingleFileSpec(path.toString()), 300);
+        run(ranges.get(0), () -> -1);
+        Fixtures.replaceByLookalike(path);
+        assertThrows(RangeioException.Changed.class, () -> run(ranges.get(1), () -> -1));
     }
 
     @Test

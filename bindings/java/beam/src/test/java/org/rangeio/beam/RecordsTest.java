@@ -184,6 +184,44 @@ class RecordsTest {
         assertEquals(LocalDate.ofEpochDay(1), read(ours).get(0).getDay());
     }
 
+    static final class Renamed {
+        String text;
+        Part inner;
+
+        static final class Part {
+            String text;
+        }
+
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Renamed && toString().equals(other.toString());
+        }
+
+        @Override
+        public int hashCode() {
+            return toString().hashCode();
+        }
+
+        @Override
+        public String toString() {
+            return text + " " + inner.text;
+        }
+    }
+
+    @Test
+    void aClassOrSchemaWithAnotherNameThanTheFilesRecord() throws IOException {
+        Metadata all = stored(random(EVERY_TYPE, "null"));
+        assertSameAsBeam(
+                beams(all).withSchema(Renamed.class), AvroSource.from(all).withSchema(Renamed.class));
+
+        Schema other = parse("{'type':'record','name':'some.Other','fields':[" + TEXT + "]}");
+        assertSameAsBeam(beams(all).withSchema(other), AvroSource.from(all).withSchema(other));
+
+        Metadata rides = stored(random(record("{'name':'id','type':'int'},{'name':'zone','type':'string'}"), "null"));
+        assertSameAsBeam(
+                beams(rides).withSchema(Trip.class), AvroSource.from(rides).withSchema(Trip.class));
+    }
+
     private static Metadata reflectedFile() throws IOException {
         List<Reflected> records = new ArrayList<>();
         for (int i = 0; i < COUNT; i++) {

@@ -30,6 +30,7 @@ class StoredFormsTest {
         assertEquals(100, range.metadata().sizeBytes());
         assertEquals(42, range.metadata().lastModifiedMillis());
         assertEquals(new OffsetRange(3, 9), range.range);
+        assertEquals(BeamStorage.UNKNOWN_ENDING, range.ending);
     }
 
     @Test

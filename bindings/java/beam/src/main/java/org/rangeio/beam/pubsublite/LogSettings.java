@@ -17,7 +17,7 @@ final class LogSettings implements Serializable {
 
     /** These would skip or repeat messages behind the runner's back. */
     private static final Set<String> REFUSED =
-            Set.of("from", "partitions", "follow", "limit", "deduplicate", "add_uuids");
+            Set.of("from", "history", "partitions", "follow", "limit", "deduplicate", "add_uuids");
 
     private final String address;
     private final TreeMap<String, String> connecting = new TreeMap<>();
@@ -40,6 +40,10 @@ final class LogSettings implements Serializable {
 
     String address() {
         return address;
+    }
+
+    boolean isLite() {
+        return address.regionMatches(true, 0, DEFAULT_ADDRESS, 0, DEFAULT_ADDRESS.length());
     }
 
     /** A copy of the publisher's or subscriber's options. */

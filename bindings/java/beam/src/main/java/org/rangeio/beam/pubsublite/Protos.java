@@ -1,5 +1,7 @@
 package org.rangeio.beam.pubsublite;
 
+import static org.rangeio.beam.pubsublite.PubsubLiteIO.TOMBSTONE_ATTRIBUTE;
+
 import com.google.cloud.pubsublite.proto.AttributeValues;
 import com.google.cloud.pubsublite.proto.Cursor;
 import com.google.cloud.pubsublite.proto.PubSubMessage;
@@ -13,13 +15,24 @@ import org.rangeio.Received;
 
 /** Converts between Google's protos and the log's messages. */
 final class Protos {
+    private static final AttributeValues TRUE = AttributeValues.newBuilder()
+            .addValues(ByteString.copyFromUtf8("true"))
+            .build();
+
     private Protos() {}
 
     static Message toMessage(PubSubMessage proto) {
-        Message message =
-                Message.of(proto.getData().toByteArray()).withKey(proto.getKey().toByteArray());
+        boolean isNull = TRUE.equals(proto.getAttributesMap().get(TOMBSTONE_ATTRIBUTE))
+                && proto.getData().isEmpty();
+        Message message = (isNull
+                        ? Message.ofNullData()
+                        : Message.of(proto.getData().toByteArray()))
+                .withKey(proto.getKey().toByteArray());
         for (Map.Entry<String, AttributeValues> attribute :
                 proto.getAttributesMap().entrySet()) {
+            if (attribute.getKey().equals(TOMBSTONE_ATTRIBUTE)) {
+                continue;
+            }
             byte[][] values = attribute.getValue().getValuesList().stream()
                     .map(ByteString::toByteArray)
                     .toArray(byte[][]::new);
@@ -50,6 +63,11 @@ final class Protos {
             values.forEach(value -> attribute.addValues(ByteString.copyFrom(value)));
             proto.putAttributes(name, attribute.build());
         });
+        // A stored attribute of this name must not turn empty data into a deletion when it is written again.
+        proto.removeAttributes(TOMBSTONE_ATTRIBUTE);
+        if (message.data().isEmpty()) {
+            proto.putAttributes(TOMBSTONE_ATTRIBUTE, TRUE);
+        }
         return proto.build();
     }
 

@@ -63,7 +63,10 @@ public final class PublisherOptions implements Serializable {
             return this;
         }
 
-        /** The log's options for connecting, batching and writing. */
+        /**
+         * The log's options for connecting, batching and writing. Give a secret as <code>${env:NAME}</code> or
+         * <code>${file:PATH}</code>, which each worker looks up.
+         */
         public Builder setLogOptions(Map<String, String> options) {
             logOptions = Map.copyOf(options);
             return this;
@@ -74,6 +77,7 @@ public final class PublisherOptions implements Serializable {
             if (topicPath == null) {
                 throw new IllegalStateException("the topic is missing; call setTopicPath");
             }
+            Secrets.refuse(logAddress, logOptions);
             return new PublisherOptions(this);
         }
     }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.cloud.pubsublite.proto.PubSubMessage;
 import com.google.cloud.pubsublite.proto.SequencedMessage;
-import org.apache.beam.sdk.io.Read;
 import org.apache.beam.sdk.transforms.PTransform;
 import org.apache.beam.sdk.values.PBegin;
 import org.apache.beam.sdk.values.PCollection;
@@ -12,14 +11,22 @@ import org.apache.beam.sdk.values.PDone;
 
 /** Reads and writes a partitioned log, in the place of Beam's class of this name. */
 public final class PubsubLiteIO {
+    /**
+     * The attribute that stands for null data, which deletes its key from a compacted Kafka topic. A read sets it to
+     * "true". A write stores null data for a message that has this value and no data. It is never stored itself.
+     */
+    public static final String TOMBSTONE_ATTRIBUTE = "x-rangeio-tombstone";
+
     private PubsubLiteIO() {}
 
     /**
      * Reads a subscription without end, from the runner's checkpoint or else the committed cursors. An element's
      * timestamp is its publish time, or the watermark if that is later. Cursors move when a checkpoint is finalised.
+     *
+     * <p>{@link SubscriberOptions#withMaxNumRecords} and {@link SubscriberOptions#withMaxReadTime} bound the read.
      */
     public static PTransform<PBegin, PCollection<SequencedMessage>> read(SubscriberOptions options) {
-        return Read.from(new SubscriptionSource(requireNonNull(options, "options"), 0, 1));
+        return requireNonNull(options, "options").isBounded() ? new ReadSome(options) : new ReadMessages(options);
     }
 
     /** Publishes each message at least once: a bundle that is retried is published again. */

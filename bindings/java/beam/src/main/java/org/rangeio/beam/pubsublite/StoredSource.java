@@ -28,7 +28,7 @@ final class StoredSource implements Externalizable {
 
     @Override
     public void writeExternal(ObjectOutput out) throws IOException {
-        Map<String, String> options = source.options.log.all();
+        Map<String, String> options = Secrets.withheld(source.options.log.all());
         out.writeByte(VERSION);
         out.writeInt(source.first);
         out.writeInt(source.step);
@@ -58,7 +58,7 @@ final class StoredSource implements Externalizable {
         for (int i = 0; i < count; i++) {
             options.put((String) in.readObject(), (String) in.readObject());
         }
-        source = new SubscriptionSource(builder.setLogOptions(options).build(), first, step);
+        source = new SubscriptionSource(builder.setLogOptions(options).restore(), first, step);
     }
 
     private Object readResolve() {

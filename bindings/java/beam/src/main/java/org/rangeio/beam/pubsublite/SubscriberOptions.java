@@ -6,6 +6,7 @@ import com.google.cloud.pubsublite.SubscriptionPath;
 import java.io.Serializable;
 import java.util.Map;
 import java.util.Set;
+import org.joda.time.Duration;
 
 /** What {@link PubsubLiteIO#read} reads. */
 public final class SubscriberOptions implements Serializable {
@@ -17,21 +18,21 @@ public final class SubscriberOptions implements Serializable {
     private static final Set<String> KEYS =
             Set.of("batch_messages", "batch_bytes", "buffer_bytes", REFRESH, "topic", "watermark_lag");
 
+    private static final long UNLIMITED = Long.MAX_VALUE;
+
     private final SubscriptionPath subscriptionPath;
     final LogSettings log;
     final long refreshNanos;
+    final long maxNumRecords;
+    final long maxReadMillis;
 
     private SubscriberOptions(Builder builder) {
         subscriptionPath = builder.subscriptionPath;
         log = new LogSettings(builder.logAddress, builder.logOptions, KEYS);
-        refreshNanos = nanosOf(log.using().getOrDefault(REFRESH, "10"));
-    }
-
-    private static long nanosOf(String seconds) {
-        if (!seconds.matches("\\d*\\.?\\d+") || Double.parseDouble(seconds) == 0) {
-            throw new IllegalArgumentException("option " + REFRESH + " takes seconds above 0, not " + seconds);
-        }
-        return (long) (Double.parseDouble(seconds) * 1e9);
+        // Lite's quotas count calls a minute, and every split makes some for each look.
+        refreshNanos = Durations.positiveNanos(REFRESH, log.using().getOrDefault(REFRESH, log.isLite() ? "60" : "10"));
+        maxNumRecords = builder.maxNumRecords;
+        maxReadMillis = builder.maxReadMillis;
     }
 
     /** A builder that still needs the path. */
@@ -41,10 +42,38 @@ public final class SubscriberOptions implements Serializable {
 
     /** A builder with these settings. */
     public Builder toBuilder() {
-        return newBuilder()
-                .setSubscriptionPath(subscriptionPath)
+        Builder builder = newBuilder();
+        builder.maxNumRecords = maxNumRecords;
+        builder.maxReadMillis = maxReadMillis;
+        return builder.setSubscriptionPath(subscriptionPath)
                 .setLogAddress(log.address())
                 .setLogOptions(log.all());
+    }
+
+    /** These settings for a bounded read, which ends when it has this many messages. It commits nothing. */
+    public SubscriberOptions withMaxNumRecords(long maxNumRecords) {
+        Builder builder = toBuilder();
+        builder.maxNumRecords = notNegative(maxNumRecords, "maxNumRecords");
+        return builder.build();
+    }
+
+    /** These settings for a bounded read, which ends this long after it has connected. It commits nothing. */
+    public SubscriberOptions withMaxReadTime(Duration maxReadTime) {
+        Builder builder = toBuilder();
+        builder.maxReadMillis =
+                notNegative(requireNonNull(maxReadTime, "maxReadTime").getMillis(), "maxReadTime");
+        return builder.build();
+    }
+
+    private static long notNegative(long value, String name) {
+        if (value < 0) {
+            throw new IllegalArgumentException(name + " cannot be negative");
+        }
+        return value;
+    }
+
+    boolean isBounded() {
+        return maxNumRecords != UNLIMITED || maxReadMillis != UNLIMITED;
     }
 
     /** The subscription. */
@@ -57,6 +86,8 @@ public final class SubscriberOptions implements Serializable {
         private SubscriptionPath subscriptionPath;
         private String logAddress = LogSettings.DEFAULT_ADDRESS;
         private Map<String, String> logOptions = Map.of();
+        private long maxNumRecords = UNLIMITED;
+        private long maxReadMillis = UNLIMITED;
 
         private Builder() {}
 
@@ -72,7 +103,10 @@ public final class SubscriberOptions implements Serializable {
             return this;
         }
 
-        /** The log's options for connecting, batching and reading. */
+        /**
+         * The log's options for connecting, batching and reading. Give a secret as <code>${env:NAME}</code> or
+         * <code>${file:PATH}</code>, which each worker looks up.
+         */
         public Builder setLogOptions(Map<String, String> options) {
             logOptions = Map.copyOf(options);
             return this;
@@ -83,6 +117,12 @@ public final class SubscriberOptions implements Serializable {
             if (subscriptionPath == null) {
                 throw new IllegalStateException("the subscription is missing; call setSubscriptionPath");
             }
+            Secrets.refuse(logAddress, logOptions);
+            return restore();
+        }
+
+        /** What a snapshot holds must run as it is, even with a secret in it. */
+        SubscriberOptions restore() {
             return new SubscriberOptions(this);
         }
     }

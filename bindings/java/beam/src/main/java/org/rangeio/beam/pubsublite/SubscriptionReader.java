@@ -10,10 +10,12 @@ import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Queue;
 import java.util.TreeMap;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.beam.sdk.io.UnboundedSource;
 import org.joda.time.Instant;
 import org.rangeio.Cursor;
 import org.rangeio.PartitionStatus;
+import org.rangeio.RangeioException;
 import org.rangeio.Received;
 import org.rangeio.Subscriber;
 
@@ -22,12 +24,18 @@ final class SubscriptionReader extends UnboundedSource.UnboundedReader<Sequenced
     /** Stands in for the mean size until a message has been read. */
     private static final long GUESSED_MESSAGE_BYTES = 256;
 
+    private static final Duration LONGEST_HANDOVER = Duration.ofSeconds(5);
+
     private final SubscriptionSource source;
     private final SubscriptionClient client;
     private final Map<Integer, Long> offsets = new TreeMap<>();
     private final Map<Integer, Long> heads = new TreeMap<>();
     private final Queue<Received> batch = new ArrayDeque<>();
     private Subscriber subscriber;
+    private String history;
+    private Thread runnerWatch;
+    private boolean isClosed;
+    private long checkpoints;
     private long lookedAt;
     private long messagesRead;
     private long bytesRead;
@@ -40,15 +48,21 @@ final class SubscriptionReader extends UnboundedSource.UnboundedReader<Sequenced
 
     SubscriptionReader(SubscriptionSource source, Checkpoint restored) {
         this.source = source;
-        client = new SubscriptionClient(source);
+        client = new SubscriptionClient(source, restored);
+        history = restored.history;
         watermark = restored.watermark;
         moveTo(restored.cursors);
     }
 
     @Override
-    public boolean start() throws IOException {
+    public synchronized boolean start() throws IOException {
         try {
-            lookAtPartitions();
+            if (DirectRunnerEnd.isOnWorker()) {
+                runnerWatch = DirectRunnerEnd.watch(this::close);
+                takeOver();
+            } else {
+                lookAtPartitions();
+            }
             return advance();
         } catch (IOException | RuntimeException e) {
             // Not every runner closes a reader that failed to start.
@@ -57,9 +71,28 @@ final class SubscriptionReader extends UnboundedSource.UnboundedReader<Sequenced
         }
     }
 
+    /** A pipeline that has just been cancelled may take a moment to let go of the partitions. */
+    private void takeOver() throws IOException {
+        long began = System.nanoTime();
+        while (true) {
+            try {
+                lookAtPartitions();
+                return;
+            } catch (RangeioException.Busy busy) {
+                if (System.nanoTime() - began > LONGEST_HANDOVER.toNanos()) {
+                    throw busy;
+                }
+                LockSupport.parkNanos(LONGEST_HANDOVER.toNanos() / 100);
+            }
+        }
+    }
+
     @Override
-    public boolean advance() throws IOException {
+    public synchronized boolean advance() throws IOException {
         current = null;
+        if (isClosed) {
+            return false;
+        }
         if (batch.isEmpty()) {
             fetch();
         }
@@ -90,23 +123,37 @@ final class SubscriptionReader extends UnboundedSource.UnboundedReader<Sequenced
         batch.addAll(subscriber
                 .next(Duration.ZERO)
                 .orElseThrow(() -> new IOException("a subscriber that follows the log has ended")));
+        if (!batch.isEmpty()) {
+            // Taken after the batch, so that it vouches for every offset that a checkpoint can hold.
+            history = subscriber.history();
+        }
     }
 
     private void lookAtPartitions() throws IOException {
-        for (PartitionStatus status : client.partitions()) {
-            heads.put(status.partition(), status.head());
-        }
-        if (subscriber == null || !offsets.keySet().containsAll(heads.keySet())) {
+        List<Integer> partitions = client.partitions();
+        if (subscriber == null || !offsets.keySet().containsAll(partitions)) {
             Map<Integer, Long> starts = new TreeMap<>(offsets);
             if (!offsets.isEmpty()) {
                 // All of a new partition is unread, even if a checkpoint later than the restored one has committed
                 // there.
-                heads.keySet().forEach(partition -> starts.putIfAbsent(partition, 0L));
+                partitions.forEach(partition -> starts.putIfAbsent(partition, 0L));
             }
-            subscriber = client.subscribe(heads.keySet(), starts);
+            // A topic that has lost all of this split's partitions must still be an error.
+            subscriber =
+                    client.subscribe(partitions.isEmpty() ? starts.keySet() : partitions, cursors(starts), history);
+            history = subscriber.history();
             moveTo(subscriber.positions());
         }
+        for (PartitionStatus status : subscriber.status()) {
+            heads.put(status.partition(), status.head());
+        }
         lookedAt = System.nanoTime();
+    }
+
+    private static List<Cursor> cursors(Map<Integer, Long> offsets) {
+        List<Cursor> cursors = new ArrayList<>();
+        offsets.forEach((partition, offset) -> cursors.add(new Cursor(partition, offset)));
+        return cursors;
     }
 
     private void moveTo(List<Cursor> cursors) {
@@ -151,9 +198,8 @@ final class SubscriptionReader extends UnboundedSource.UnboundedReader<Sequenced
 
     @Override
     public Checkpoint getCheckpointMark() {
-        List<Cursor> cursors = new ArrayList<>();
-        offsets.forEach((partition, offset) -> cursors.add(new Cursor(partition, offset)));
-        return new Checkpoint(cursors, watermark, client);
+        long number = ++checkpoints;
+        return new Checkpoint(cursors(offsets), watermark, history, mark -> client.commit(mark, number));
     }
 
     @Override
@@ -162,7 +208,11 @@ final class SubscriptionReader extends UnboundedSource.UnboundedReader<Sequenced
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
+        isClosed = true;
         client.close();
+        if (runnerWatch != null) {
+            runnerWatch.interrupt();
+        }
     }
 }

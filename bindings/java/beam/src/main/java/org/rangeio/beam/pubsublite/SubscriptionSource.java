@@ -11,7 +11,6 @@ import org.apache.beam.sdk.io.UnboundedSource;
 import org.apache.beam.sdk.options.PipelineOptions;
 import org.apache.beam.sdk.transforms.display.DisplayData;
 import org.rangeio.Log;
-import org.rangeio.PartitionStatus;
 
 /**
  * Every {@code step}th partition of a subscription, from {@code first} on. A runner splits only once, and this way a
@@ -39,10 +38,17 @@ final class SubscriptionSource extends UnboundedSource<SequencedMessage, Checkpo
         return options.log.using().get("topic");
     }
 
+    /** The same for all splits of a read, in every job that has it. */
+    String name() {
+        return options.log.address() + " " + subscription() + (topic() == null ? "" : " " + topic());
+    }
+
     /** This source's partitions, as they are now. */
-    List<PartitionStatus> partitions(Log log) throws IOException {
-        List<PartitionStatus> all = topic() == null ? log.status(subscription()) : log.status(subscription(), topic());
-        return all.stream().filter(status -> status.partition() % step == first).collect(Collectors.toList());
+    List<Integer> partitions(Log log) throws IOException {
+        int count = topic() == null ? log.partitionCount(subscription()) : log.partitionCount(subscription(), topic());
+        return IntStream.iterate(first, partition -> partition < count, partition -> partition + step)
+                .boxed()
+                .collect(Collectors.toList());
     }
 
     @Override
@@ -57,7 +63,8 @@ final class SubscriptionSource extends UnboundedSource<SequencedMessage, Checkpo
 
     @Override
     public SubscriptionReader createReader(PipelineOptions pipelineOptions, Checkpoint restored) {
-        return new SubscriptionReader(this, restored == null ? Checkpoint.NONE : restored);
+        return new SubscriptionReader(
+                JobReads.update(pipelineOptions, this), restored == null ? Checkpoint.NONE : restored);
     }
 
     @Override
@@ -72,7 +79,6 @@ final class SubscriptionSource extends UnboundedSource<SequencedMessage, Checkpo
 
     @Override
     public void populateDisplayData(DisplayData.Builder builder) {
-        // The log's options may hold passwords.
         builder.add(DisplayData.item("subscription", subscription()))
                 .add(DisplayData.item("log", options.log.address()));
     }

@@ -2,6 +2,7 @@ package org.rangeio.beam.pubsublite;
 
 import com.google.cloud.pubsublite.proto.PubSubMessage;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import org.apache.beam.sdk.transforms.DoFn;
 import org.apache.beam.sdk.transforms.PTransform;
 import org.apache.beam.sdk.transforms.ParDo;
@@ -26,7 +27,7 @@ final class WriteMessages extends PTransform<PCollection<PubSubMessage>, PDone> 
         return PDone.in(messages.getPipeline());
     }
 
-    static final class PublishFn extends DoFn<PubSubMessage, Void> {
+    static class PublishFn extends DoFn<PubSubMessage, Void> {
         private static final long serialVersionUID = 1;
 
         private final PublisherOptions options;
@@ -36,6 +37,11 @@ final class WriteMessages extends PTransform<PCollection<PubSubMessage>, PDone> 
 
         PublishFn(PublisherOptions options) {
             this.options = options;
+        }
+
+        /** The same, once a checkpoint has each message. */
+        PublishFn holding() {
+            return new HoldAndPublishFn(options);
         }
 
         @ProcessElement
@@ -58,9 +64,31 @@ final class WriteMessages extends PTransform<PCollection<PubSubMessage>, PDone> 
         /** Closing flushes. Flink's last checkpoint can release held messages into a bundle that it never finishes. */
         @Teardown
         public void close() throws IOException {
-            if (publisher != null) {
-                publisher.close();
+            if (publisher == null) {
+                return;
             }
+            try (Publisher closing = publisher) {
+                try {
+                    closing.flush();
+                } catch (InterruptedIOException interrupted) {
+                    // No bundle is left to fail. The flag is set now, and closing flushes in spite of an old interrupt.
+                }
+            }
+        }
+    }
+
+    private static final class HoldAndPublishFn extends PublishFn {
+        private static final long serialVersionUID = 1;
+
+        HoldAndPublishFn(PublisherOptions options) {
+            super(options);
+        }
+
+        @Override
+        @RequiresStableInput
+        @ProcessElement
+        public void publish(@Element PubSubMessage message) throws IOException {
+            super.publish(message);
         }
     }
 }

@@ -19,10 +19,8 @@ import java.util.stream.Collectors;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.transforms.Create;
 import org.apache.beam.sdk.transforms.DoFn;
-import org.apache.beam.sdk.transforms.MapElements;
 import org.apache.beam.sdk.transforms.ParDo;
 import org.apache.beam.sdk.values.PCollection;
-import org.apache.beam.sdk.values.TypeDescriptor;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -69,8 +67,7 @@ class EachOnceTest {
             TestTopic topic = new TestTopic(broker.address, "orders", 3);
             Pipeline pipeline = Runners.flink(folder, 2);
             pipeline.apply("Input", PubsubLiteIO.read(input.reading()))
-                    .apply(MapElements.into(TypeDescriptor.of(PubSubMessage.class))
-                            .via(SequencedMessage::getMessage))
+                    .apply(TestTopic.unwrap())
                     .apply(PubsubLiteIO.addUuids())
                     .apply(ParDo.of(new FailOnceStoredFn(topic)))
                     .apply(PubsubLiteIO.write(topic.writing()));

@@ -10,13 +10,16 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.testing.PAssert;
+import org.apache.beam.sdk.transforms.Count;
 import org.apache.beam.sdk.transforms.Create;
 import org.apache.beam.sdk.values.PCollection;
+import org.joda.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.rangeio.Log;
 
-/** Runs the code in docs/beam-pubsublite.md. The core's PagesTest checks that all of it is here. */
+/** Runs the code in docs/using/beam-pubsublite.md. The core's PagesTest checks that all of it is here. */
 class ManualTest {
     @Test
     void theExampleGivesItsResult(@TempDir Path folder) throws Exception {
@@ -49,5 +52,21 @@ class ManualTest {
             TestTopic.await("both are written", () -> topic.contents().size() == 2);
             assertEquals(List.of("coffee", "tea"), tally.finish(topic));
         });
+    }
+
+    @Test
+    void theBoundedReadEnds(@TempDir Path folder) throws Exception {
+        TestTopic topic = TestTopic.embedded(folder, 3);
+        topic.publish(TestTopic.texts(0, 150));
+        SubscriberOptions reading = topic.reading();
+        Pipeline pipeline = Runners.direct();
+
+        PCollection<SequencedMessage> sample = pipeline.apply(
+                PubsubLiteIO.read(reading.withMaxNumRecords(100).withMaxReadTime(Duration.standardMinutes(1))));
+
+        assertEquals(PCollection.IsBounded.BOUNDED, sample.isBounded());
+        PAssert.thatSingleton(sample.apply(Count.globally())).isEqualTo(100L);
+        pipeline.run().waitUntilFinish();
+        assertEquals(150, topic.uncommitted());
     }
 }

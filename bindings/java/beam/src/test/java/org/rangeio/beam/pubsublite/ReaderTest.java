@@ -9,6 +9,7 @@ import static org.rangeio.beam.pubsublite.TestTopic.texts;
 
 import com.google.cloud.pubsublite.SubscriptionPath;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -22,6 +23,8 @@ import org.joda.time.Instant;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.rangeio.Cursor;
 import org.rangeio.Log;
 import org.rangeio.RangeioException;
@@ -148,6 +151,103 @@ class ReaderTest {
         assertThrows(RangeioException.OutOfRange.class, () -> start(source(topic), checkpoint));
     }
 
+    /** Reads 3 messages of 10, and closes. */
+    private Checkpoint readSome(TestTopic topic) throws Exception {
+        topic.publish(texts(0, 10));
+        try (SubscriptionReader reader = start(source(topic), null)) {
+            readUntil(3, reader);
+            return reader.getCheckpointMark();
+        }
+    }
+
+    private void deleteLog() throws IOException {
+        for (String suffix : List.of("", "-wal", "-shm")) {
+            Files.deleteIfExists(folder.resolve("log.db" + suffix));
+        }
+    }
+
+    private void assertRefused(Checkpoint checkpoint, TestTopic replaced) throws IOException {
+        replaced.publish(texts(100, 112));
+        assertThrows(RangeioException.Changed.class, () -> start(source(replaced), checkpoint));
+        assertThrows(RangeioException.Changed.class, checkpoint::finalizeCheckpoint);
+        assertEquals(12, replaced.uncommitted());
+    }
+
+    @Test
+    void aCheckpointDoesNotFitATopicThatWasCreatedAgain() throws Exception {
+        Checkpoint checkpoint = readSome(TestTopic.embedded(folder, 1));
+        deleteLog();
+        assertRefused(checkpoint, TestTopic.embedded(folder, 1));
+    }
+
+    @Test
+    void aCheckpointDoesNotFitARestoredBackup() throws Exception {
+        TestTopic topic = TestTopic.embedded(folder, 1);
+        Path backup = Files.copy(Path.of(topic.address), folder.resolve("backup.db"));
+        Checkpoint checkpoint = readSome(topic);
+        // Readers that read nothing, or never start, must pass the history on.
+        Checkpoint passedOn = source(topic).createReader(null, checkpoint).getCheckpointMark();
+        deleteLog();
+        Files.copy(backup, Path.of(topic.address));
+        assertRefused(checkpoint, topic);
+        assertThrows(RangeioException.Changed.class, () -> start(source(topic), passedOn));
+    }
+
+    @Test
+    void aCheckpointWithoutAHistoryRestoresAndGainsOne() throws Exception {
+        TestTopic topic = TestTopic.embedded(folder, 1);
+        topic.publish(texts(0, 10));
+        byte[] released = {1, 1, 0, 7, -128, 0, 0, 0, 0, 0, 0, 42};
+        SubscriptionReader reader = start(source(topic), CoderUtils.decodeFromByteArray(Checkpoint.CODER, released));
+        readUntil(3, reader);
+        assertEquals(texts(7, 10), seen);
+        reader.close();
+        deleteLog();
+        assertRefused(reader.getCheckpointMark(), TestTopic.embedded(folder, 1));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 8})
+    void aLateFinalisationLeavesCursorsThatWereMoved(int moved) throws Exception {
+        TestTopic topic = TestTopic.embedded(folder, 1);
+        Checkpoint checkpoint = readSome(topic);
+        try (Log log = Log.open(topic.address)) {
+            log.commit(topic.name, List.of(new Cursor(0, moved)));
+        }
+        checkpoint.finalizeCheckpoint();
+        assertEquals(10 - moved, topic.uncommitted());
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aLateFinalisationCommitsUnlessTheNextReaderHas(boolean hasCommitted) throws Exception {
+        TestTopic topic = TestTopic.embedded(folder, 1);
+        Checkpoint checkpoint = readSome(topic);
+        SubscriptionReader next = start(source(topic), checkpoint);
+        readUntil(6, next);
+        Checkpoint older = next.getCheckpointMark();
+        readUntil(8, next);
+        if (hasCommitted) {
+            next.getCheckpointMark().finalizeCheckpoint();
+            older.finalizeCheckpoint();
+        }
+        checkpoint.finalizeCheckpoint();
+        assertEquals(hasCommitted ? 2 : 7, topic.uncommitted());
+    }
+
+    @Test
+    void theRefreshTakesUnits() throws Exception {
+        SubscriberOptions.Builder options = TestTopic.embedded(folder, 1).reading().toBuilder();
+        Map.of("1.5", 1500L, "500ms", 500L, "10s", 10_000L, "2 minutes", 120_000L, "1h 30m", 5_400_000L)
+                .forEach((text, millis) -> assertEquals(
+                        millis * 1_000_000,
+                        options.setLogOptions(Map.of("partition_refresh", text)).build().refreshNanos));
+        for (String text : List.of("", "0s", "-1", "s", "1 2", "1month", "1s!", "1.2.3")) {
+            options.setLogOptions(Map.of("partition_refresh", text));
+            assertThrows(IllegalArgumentException.class, options::build, text);
+        }
+    }
+
     @Test
     void theBacklogFallsToZeroAndRisesWithNewMessages() throws Exception {
         TestTopic topic = TestTopic.embedded(folder, 1);
@@ -224,7 +324,7 @@ class ReaderTest {
     @Test
     void optionsThatWouldBeIgnoredOrSkipMessagesAreRefused() throws Exception {
         SubscriberOptions.Builder options = TestTopic.embedded(folder, 1).reading().toBuilder();
-        for (String key : List.of("from", "partitions", "limit", "partition_refresh")) {
+        for (String key : List.of("from", "history", "partitions", "limit", "partition_refresh")) {
             Exception refusal =
                     assertThrows(IllegalArgumentException.class, options.setLogOptions(Map.of(key, "0"))::build);
             assertTrue(refusal.getMessage().contains(key));

@@ -1,8 +1,10 @@
 package org.rangeio.beam.pubsublite;
 
 import java.io.IOException;
+import java.lang.reflect.Field;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.List;
 import org.apache.beam.runners.direct.DirectOptions;
 import org.apache.beam.runners.direct.DirectRunner;
@@ -11,6 +13,7 @@ import org.apache.beam.runners.flink.FlinkRunner;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.PipelineResult;
 import org.apache.beam.sdk.options.PipelineOptionsFactory;
+import org.apache.flink.core.execution.JobClient;
 
 /** Pipelines without an end, which run in this process while the test goes on. */
 final class Runners {
@@ -28,7 +31,7 @@ final class Runners {
     }
 
     /** It takes checkpoints, and survives one failure. */
-    static Pipeline flink(Path folder, int parallelism) throws IOException {
+    static Pipeline flink(Path folder, int parallelism, String... configuration) throws IOException {
         Files.write(
                 folder.resolve("config.yaml"),
                 List.of(
@@ -42,6 +45,7 @@ final class Runners {
                         "restart-strategy.type: fixed-delay",
                         "restart-strategy.fixed-delay.attempts: 1",
                         "restart-strategy.fixed-delay.delay: 0 s"));
+        Files.write(folder.resolve("config.yaml"), List.of(configuration), StandardOpenOption.APPEND);
         FlinkPipelineOptions options = PipelineOptionsFactory.as(FlinkPipelineOptions.class);
         options.setRunner(FlinkRunner.class);
         options.setFlinkMaster("[local]");
@@ -54,8 +58,18 @@ final class Runners {
         return Pipeline.create(options);
     }
 
+    /** Beam does not offer savepoints. */
+    static JobClient flinkClient(PipelineResult running) throws ReflectiveOperationException {
+        Field client = running.getClass().getDeclaredField("jobClient");
+        client.setAccessible(true);
+        return (JobClient) client.get(running);
+    }
+
     static void whileRunning(Pipeline pipeline, Steps steps) throws Exception {
-        PipelineResult running = pipeline.run();
+        whileRunning(pipeline.run(), steps);
+    }
+
+    static void whileRunning(PipelineResult running, Steps steps) throws Exception {
         try {
             steps.take();
         } finally {

@@ -19,10 +19,13 @@ import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.beam.sdk.transforms.MapElements;
+import org.apache.beam.sdk.values.TypeDescriptor;
 import org.rangeio.Log;
 import org.rangeio.Message;
 import org.rangeio.PartitionStatus;
 import org.rangeio.Publisher;
+import org.rangeio.RangeioException;
 import org.rangeio.Received;
 import org.rangeio.Subscriber;
 
@@ -100,6 +103,16 @@ final class TestTopic implements Serializable {
         }
     }
 
+    /** Whether a reader has the embedded log's subscription. */
+    boolean isBusy() throws IOException {
+        try (Log log = Log.open(address)) {
+            log.subscriber(name).close();
+            return false;
+        } catch (RangeioException.Busy busy) {
+            return true;
+        }
+    }
+
     /** Texts of one length, in their sorted order. */
     static List<String> texts(int first, int end) {
         return IntStream.range(first, end).mapToObj(n -> "m" + (1000 + n)).collect(Collectors.toList());
@@ -108,6 +121,10 @@ final class TestTopic implements Serializable {
     static PubSubMessage proto(String text) {
         ByteString bytes = ByteString.copyFromUtf8(text);
         return PubSubMessage.newBuilder().setKey(bytes).setData(bytes).build();
+    }
+
+    static MapElements<SequencedMessage, PubSubMessage> unwrap() {
+        return MapElements.into(TypeDescriptor.of(PubSubMessage.class)).via(SequencedMessage::getMessage);
     }
 
     static String text(SequencedMessage read) {

@@ -17,14 +17,17 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Collectors;
-import org.apache.beam.runners.flink.FlinkPipelineOptions;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.transforms.Create;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.rangeio.Log;
 import org.rangeio.Message;
+import org.rangeio.Publisher;
 import org.rangeio.RangeioException;
+import org.rangeio.Received;
 
 class WriteTest {
     @TempDir
@@ -69,27 +72,54 @@ class WriteTest {
     }
 
     @Test
-    void messagesThatFlinkHoldsWhenItsJobEndsAreWritten() throws IOException {
+    void anInterruptDuringTeardownLosesNothing() throws Exception {
         TestTopic topic = TestTopic.embedded(folder, 1);
-        Pipeline pipeline = Runners.flink(folder, 1);
-        FlinkPipelineOptions flink = pipeline.getOptions().as(FlinkPipelineOptions.class);
-        flink.setAttachedMode(true);
-        flink.setShutdownSourcesAfterIdleMs(0L);
-        flink.setEnableStableInputDrain(true);
-        // So the only checkpoint is the one at the end.
-        flink.setCheckpointingInterval(1_000_000_000L);
-        pipeline.apply(Create.of(TestTopic.proto("coffee"), TestTopic.proto("tea")))
-                .apply(PubsubLiteIO.addUuids())
-                .apply(PubsubLiteIO.write(topic.writing()));
-        pipeline.run().waitUntilFinish();
-        assertEquals(List.of("coffee", "tea"), topic.contents());
+        Map<String, String> held = Map.of("batch_delay", "3600", "batch_messages", "100000", "batch_bytes", "64MiB");
+        WriteMessages.PublishFn write = new WriteMessages.PublishFn(
+                topic.writing().toBuilder().setLogOptions(held).build());
+        for (int count = 0; count < 10_000; count++) {
+            write.publish(TestTopic.proto("x".repeat(1000)));
+        }
+        FutureTask<Void> teardown = new FutureTask<>(() -> {
+            write.close();
+            return null;
+        });
+        Thread thread = new Thread(teardown);
+        thread.start();
+        Thread.sleep(10);
+        thread.interrupt();
+        thread.join();
+        assertEquals(10_000, topic.messages().size());
     }
 
     @Test
-    void nullDataIsReadAsEmpty() throws IOException {
+    void aTombstoneIsToldFromEmptyDataAndStaysOne() throws IOException {
         TestTopic topic = TestTopic.embedded(folder, 1);
-        topic.publish(Message.ofNullData());
-        assertEquals(ByteString.EMPTY, stored(topic).get(0).getMessage().getData());
+        Message tombstone = Message.ofNullData().withKey("k");
+        Message empty = Message.of("").withKey("k");
+        try (Log log = Log.open(topic.address);
+                Publisher publisher = log.publisher(topic.name)) {
+            publisher.publishAll(
+                    List.of(tombstone, empty, empty.withAttribute(PubsubLiteIO.TOMBSTONE_ATTRIBUTE, "true")));
+        }
+        List<PubSubMessage> read =
+                stored(topic).stream().map(SequencedMessage::getMessage).collect(Collectors.toList());
+        assertEquals(
+                Map.of("x-rangeio-tombstone", values(ByteString.copyFromUtf8("true"))),
+                read.get(0).getAttributesMap());
+        assertEquals(Map.of(), read.get(1).getAttributesMap());
+
+        WriteMessages.PublishFn write = new WriteMessages.PublishFn(topic.writing());
+        for (PubSubMessage message : read) {
+            write.publish(message);
+        }
+        write.publish(read.get(0).toBuilder()
+                .setData(ByteString.copyFromUtf8("filled"))
+                .build());
+        write.close();
+        assertEquals(
+                List.of(tombstone, empty, empty, Message.of("filled").withKey("k")),
+                topic.messages().stream().skip(3).map(Received::message).collect(Collectors.toList()));
     }
 
     @Test

@@ -1,0 +1,126 @@
+//! Wraps filled buffers as Arrow arrays.
+
+use std::sync::Arc;
+
+use arrow_array::types::Int32Type;
+use arrow_array::*;
+use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
+use arrow_schema::DataType;
+
+use super::columns::Columns;
+use crate::decode::program::arrow::layout::{Column, Shape, SlotId};
+use crate::error::{Error, Result};
+use crate::stack;
+
+impl Columns {
+    /// The column's array. Nothing is validated again: the kernel and the conversions did that.
+    ///
+    /// # Safety
+    /// `column` is of this layout, `rows` is its scope's count, and every append was completed or undone.
+    pub(super) unsafe fn assemble(&mut self, column: &Column, rows: usize) -> Result<ArrayRef> {
+        // SAFETY: by the caller's promise each slot holds `rows` valid values.
+        unsafe {
+            let nulls = column
+                .validity
+                .map(|slot| NullBuffer::new(self.bits(slot, rows)))
+                .filter(|nulls| nulls.null_count() > 0);
+            Ok(match (&column.shape, column.field.data_type()) {
+                (Shape::Null, _) => Arc::new(NullArray::new(rows)),
+                (&Shape::Boolean(slot), _) => Arc::new(BooleanArray::new(self.bits(slot, rows), nulls)),
+                (&Shape::Number(slot), data_type) => primitive(data_type, self.lend(slot, rows), nulls)?,
+                (Shape::Enum(slot, symbols), _) => {
+                    let keys = Int32Array::new(self.lend(*slot, rows).into(), nulls);
+                    Arc::new(DictionaryArray::<Int32Type>::new_unchecked(keys, symbols.clone()))
+                }
+                (&Shape::Converted(index), data_type) => self.converted(index, data_type, rows, nulls)?,
+                (Shape::List { lengths, scope, items }, data_type) => {
+                    let lengths = self.buffers[*lengths as usize].values::<u32>(rows);
+                    let offsets = OffsetBuffer::from_lengths(lengths.iter().map(|&length| length as usize));
+                    let (field, count) = (items.field.clone(), self.scopes[*scope as usize].kept);
+                    let items = stack::guarded(|| self.assemble(items, count))?;
+                    match data_type {
+                        DataType::Map(..) => {
+                            let entries = cast::as_struct_array(&items).clone();
+                            Arc::new(MapArray::try_new(field, offsets, entries, nulls, false).map_err(Error::internal)?)
+                        }
+                        _ => Arc::new(ListArray::try_new(field, offsets, items, nulls).map_err(Error::internal)?),
+                    }
+                }
+                (Shape::Struct(children) | Shape::Choice { children, .. }, DataType::Struct(fields)) => {
+                    let arrays = stack::guarded(|| {
+                        children.iter().map(|child| self.assemble(child, rows)).collect::<Result<_>>()
+                    })?;
+                    Arc::new(StructArray::new_unchecked_with_length(fields.clone(), arrays, nulls, rows))
+                }
+                (_, data_type) => return Err(unexpected(data_type)),
+            })
+        }
+    }
+
+    unsafe fn converted(
+        &mut self,
+        index: usize,
+        data_type: &DataType,
+        rows: usize,
+        nulls: Option<NullBuffer>,
+    ) -> Result<ArrayRef> {
+        let values = self.program.layout.conversions[index].values;
+        // SAFETY: the conversions wrote the values, or ascending offsets into data that is UTF-8 where it must be.
+        unsafe {
+            Ok(match data_type {
+                DataType::Utf8 | DataType::Binary => {
+                    let offsets = OffsetBuffer::new_unchecked(ScalarBuffer::from(self.lend(values, rows + 1)));
+                    let (buffer, fill) = &mut self.data[index];
+                    match (data_type, buffer.lend(fill.kept)) {
+                        (DataType::Utf8, data) => Arc::new(StringArray::new_unchecked(offsets, data, nulls)),
+                        (_, data) => Arc::new(BinaryArray::new_unchecked(offsets, data, nulls)),
+                    }
+                }
+                &DataType::FixedSizeBinary(size) => {
+                    let array = FixedSizeBinaryArray::try_new_with_len(size, self.lend(values, rows), nulls, rows);
+                    Arc::new(array.map_err(Error::internal)?)
+                }
+                _ => primitive(data_type, self.lend(values, rows), nulls)?,
+            })
+        }
+    }
+
+    unsafe fn lend(&mut self, slot: SlotId, count: usize) -> Buffer {
+        let width = self.program.layout.slots[slot as usize].kind.width();
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.buffers[slot as usize].lend(count * width) }
+    }
+
+    unsafe fn bits(&self, slot: SlotId, rows: usize) -> BooleanBuffer {
+        // SAFETY: the caller's promise is the same.
+        let (whole, rest) = unsafe { self.buffers[slot as usize].values::<u8>(rows) }.as_chunks();
+        let mut last = [0; 64];
+        last[..rest.len()].copy_from_slice(rest);
+        BooleanBuffer::new(Buffer::from_vec(whole.iter().chain([&last]).map(pack).collect()), 0, rows)
+    }
+}
+
+/// Makes a bit of each byte, which is 0 or 1.
+#[inline]
+fn pack(bytes: &[u8; 64]) -> u64 {
+    // The product gathers the low bits of eight bytes in its top byte.
+    let gather = |eight: &[u8; 8]| (u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+    let (eights, _) = bytes.as_chunks();
+    u64::from_ne_bytes(std::array::from_fn(|index| gather(&eights[index])))
+}
+
+fn primitive(data_type: &DataType, values: Buffer, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+    macro_rules! array {
+        ($type:ty) => {
+            Ok(Arc::new(PrimitiveArray::<$type>::new(values.into(), nulls).with_data_type(data_type.clone())))
+        };
+    }
+    downcast_primitive! {
+        data_type => (array),
+        _ => Err(unexpected(data_type)),
+    }
+}
+
+fn unexpected(data_type: &DataType) -> Error {
+    Error::internal(format!("a column of {data_type} has the wrong shape"))
+}

@@ -1,0 +1,44 @@
+//! Follows a plan over a block's bytes, into Arrow columns, Avro binary, JSON or values.
+//!
+//! `walk` does that in safe code, and defines what is valid. `program` compiles a plan for the two kernels, `arrow`
+//! and `slicer`, which do the same work faster. docs/internals/kernels.md follows an example through them.
+
+mod arrow;
+#[cfg(any(test, feature = "fuzzing"))]
+mod compare;
+mod datum;
+mod decimal;
+mod decoder;
+#[cfg(test)]
+mod example;
+mod input;
+mod json;
+mod lines;
+mod output;
+mod positions;
+mod program;
+mod records;
+mod refusal;
+mod run;
+mod sink;
+mod slicer;
+mod unchecked;
+mod value;
+mod walk;
+
+pub(crate) use self::arrow::{ArrowOutput, arrow_schema};
+#[cfg(feature = "fuzzing")]
+pub use compare::{Accepted, Comparison};
+pub use datum::{BaseType, Content, Datum};
+pub(crate) use decoder::Decoder;
+pub use json::JsonStyle;
+pub(crate) use json::{JsonWriter, Position};
+pub(crate) use lines::JsonLines;
+pub(crate) use output::Output;
+pub(crate) use records::{CheckOutput, RecordOutput};
+pub(crate) use refusal::Refusal;
+pub(crate) use run::{Run, Sliced};
+pub(crate) use slicer::Slicer;
+pub(crate) use unchecked::LANES;
+pub(crate) use value::to_value;
+pub(crate) use walk::Walker;

@@ -1,0 +1,24 @@
+//! What `rangeio-log` and the C API share with this crate. It is no part of the API, and changes in any release.
+
+#[cfg(feature = "fuzzing")]
+pub use crate::decode::{Accepted, Comparison};
+pub use crate::decode::{BaseType, Content, Datum};
+#[cfg(feature = "runtime")]
+pub use crate::runtime::Runtime;
+pub use crate::storage::{UNKNOWN_SIZE, leaves_out};
+pub use crate::sync::lock;
+
+pub mod stack {
+    pub use crate::stack::{guarded, guarded_at, or_error, with_room};
+}
+
+pub mod table {
+    pub use crate::options::table::{
+        boolean, count, in_seconds, one_of, positive_size, refusal, seconds, text, unknown,
+    };
+    pub use crate::{option_choices as choices, option_table as options};
+}
+
+pub mod varint {
+    pub use crate::varint::{Invalid, MAX_BYTES, read, write};
+}

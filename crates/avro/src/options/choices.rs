@@ -1,0 +1,39 @@
+//! The values of the options that are one of a few words.
+
+use super::table::choices;
+
+choices! {
+    /// Whether a location may match no file.
+    EmptyMatch {
+        /// It is an error.
+        Disallow = "disallow",
+        /// It gives no records.
+        Allow = "allow",
+        /// It is an error unless the location has a wildcard.
+        AllowIfWildcard = "allow_if_wildcard",
+    }
+
+    /// What becomes of dates, decimals and Avro's other logical types.
+    LogicalTypes {
+        /// They are given as what they mean.
+        Convert = "convert",
+        /// They are given as the numbers or bytes that are stored.
+        Ignore = "ignore",
+    }
+
+    /// What a damaged block does to a read.
+    OnDamage {
+        /// The read fails.
+        Fail = "fail",
+        /// The read goes on after it, and its control reports the bytes lost.
+        Skip = "skip",
+    }
+
+    /// What becomes of a string that is not UTF-8.
+    InvalidUtf8 {
+        /// Its block counts as damaged.
+        Fail = "fail",
+        /// U+FFFD replaces the bad bytes.
+        Replace = "replace",
+    }
+}

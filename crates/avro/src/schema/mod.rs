@@ -1,0 +1,33 @@
+//! Schemas: parsing, printing, projecting, merging, and resolving a pair into a plan. No I/O.
+
+mod branches;
+mod defaults;
+mod fingerprint;
+mod json;
+mod logical;
+mod merge;
+mod parse;
+mod plan;
+mod print;
+mod project;
+mod resolve;
+mod types;
+mod widen;
+
+pub(crate) use json::{too_deep, too_large};
+pub(crate) use logical::{Logical, TimeUnit};
+pub(crate) use merge::Merger;
+pub(crate) use plan::{ChosenBy, DefaultStep, FieldStep, NodeId, Number, Plan, RecordSteps, Step};
+pub(crate) use project::Selection;
+pub(crate) use resolve::{MERGE_ADVICE, resolve};
+pub(crate) use types::{Field, Kind, Name, Properties, Record, Schema, Type, TypeId};
+pub(crate) use widen::{FinerUnit, WiderDecimal, check_digits, digits_in, exact_double, resize};
+
+/// The name of the one column that a schema has when its root is not a record.
+pub(crate) const VALUE_COLUMN: &str = "value";
+
+/// Text that a schema unfolds into counts against `max_schema_nodes`, at this many bytes for a type.
+pub(crate) const TEXT_BYTES_PER_TYPE: usize = 256;
+
+/// The attribute in which a type that was printed under another name keeps its own.
+const OWN_NAME_KEY: &str = "rangeio.name";

@@ -1,0 +1,8 @@
+//! A source's files: matched once, and opened only as the versions that were matched.
+
+mod identity;
+mod listing;
+mod opener;
+
+pub(super) use listing::{FileSet, Matched};
+pub(super) use opener::{Opener, Place};

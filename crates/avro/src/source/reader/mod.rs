@@ -1,0 +1,12 @@
+//! Reads a source on the caller's thread, as Arrow batches or as records.
+
+mod control;
+mod cursor;
+mod iterator;
+mod record;
+mod sequential;
+
+pub use control::Control;
+pub use iterator::Records;
+pub use record::{Record, RecordBlock};
+pub use sequential::Reader;

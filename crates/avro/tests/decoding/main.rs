@@ -1,0 +1,19 @@
+//! Schemas and decoding, through the public API.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod bad_data;
+mod depth;
+mod differing_files;
+mod limits;
+mod merging;
+mod model;
+mod outputs;
+mod parsing;
+mod projection;
+mod random;
+mod records;
+mod resolution;
+mod types;
+mod widening;

@@ -1,0 +1,3 @@
+//! The C API as a static library.
+
+use rangeio as _;
