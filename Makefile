@@ -285,7 +285,7 @@ $(VENV)/ready: requirements.txt
 	"$(VENV)/bin/pip" install --quiet --requirement $<
 	touch $@
 
-$(BENCH)/data/ready: benches/make_data.py | $(VENV)/ready
+$(BENCH)/data/ready: benches/make_data.py benches/generating.py $(wildcard benches/*_shapes.py) | $(VENV)/ready
 	"$(VENV)/bin/python" $< "$(@D)"
 	touch $@
 

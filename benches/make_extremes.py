@@ -9,7 +9,8 @@ from pathlib import Path
 
 import fastavro
 
-from make_data import SYNC, record
+from generating import record
+from make_data import SYNC
 
 MILLION = 1_000_000
 

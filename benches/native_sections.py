@@ -3,11 +3,14 @@
 import statistics
 from dataclasses import replace
 
+import producer_shapes
+import random_shapes
 from report import chart, table
-from setting import Cell, Setting
+from setting import CODECS, SHAPES, Cell, Setting
 from workers import Job, Worker, alternate, fastest, require_same_rows, speedup
 
 PEER_BATCH_ROWS = [256, 1024, 4096, 16384, 65536]
+HEADING = ["Cell", "rangeio MB/s", "arrow-avro MB/s", "Ratio", "Share of the floor"]
 
 
 def contestants(worker: Worker, cell: Cell) -> list[Job]:
@@ -17,19 +20,45 @@ def contestants(worker: Worker, cell: Cell) -> list[Job]:
     return [ours, peer]
 
 
-def arrow(setting: Setting) -> str:
+def against_peer(setting: Setting, shapes: list[str]) -> tuple[dict[str, float], list[list[str]]]:
+    """Each cell's ratio, and its row in a table of `HEADING`."""
     rows, ratios = [], {}
     with setting.native() as worker:
-        for cell in setting.cells():
+        for cell in setting.cells(shapes):
             floors = [] if cell.name.endswith(".null") else [cell.job(worker, "floor")]
             ours, peer, *floor = alternate(contestants(worker, cell) + floors, setting.rounds)
             ratios[cell.name] = speedup(ours, peer)
             share = f"{speedup(ours, floor[0]):.0%}" if floor else ""
             rows.append([cell.name, cell.rate(ours), cell.rate(peer), f"{ratios[cell.name]:.2f}x", share])
-    rows.append(["geometric mean", "", "", f"**{statistics.geometric_mean(ratios.values()):.2f}x**", ""])
+    return ratios, rows
+
+
+def summary(ratios: dict[str, float]) -> str:
+    """The geometric mean and the worst cell, of each codec and of all."""
+    groups = {codec: [name for name in ratios if name.endswith(codec)] for codec in CODECS} | {"**all**": list(ratios)}
+    rows = []
+    for label, names in groups.items():
+        if names:
+            mean, worst = statistics.geometric_mean(ratios[name] for name in names), min(names, key=ratios.__getitem__)
+            rows.append([label, f"{mean:.2f}x", f"{ratios[worst]:.2f}x", worst])
+    return table(["Codec", "Geometric mean", "Worst ratio", "Worst cell"], rows)
+
+
+def arrow(setting: Setting) -> str:
+    ratios, rows = against_peer(setting, SHAPES)
+    return f"{summary(ratios)}\n\n{table(HEADING, rows)}"
+
+
+def producers(setting: Setting) -> str:
+    ratios, rows = against_peer(setting, list(producer_shapes.SHAPES))
     if setting.docs:
         (setting.docs / "performance.svg").write_text(chart("File to Arrow on one thread, against arrow-avro", ratios))
-    return table(["Cell", "rangeio MB/s", "arrow-avro MB/s", "Ratio", "Share of the floor"], rows)
+    return f"{summary(ratios)}\n\n{table(HEADING, rows)}"
+
+
+def random(setting: Setting) -> str:
+    ratios, _ = against_peer(setting, list(random_shapes.SHAPES))
+    return summary(ratios)
 
 
 def blocks(setting: Setting) -> str:
@@ -47,6 +76,8 @@ def threads(setting: Setting) -> str:
         "one file of 640 MB, null codec": "trips-x10.null.avro",
         "one file of 64 MB, deflate": "trips.deflate.avro",
         "2,000 files of 64 KB, null codec": "trips-small",
+        "blocks of 16 MB, null codec": "trips-16mb.null.avro",
+        "blocks of 16 MB, deflate": "trips-16mb.deflate.avro",
     }
     with setting.native() as worker:
         for label, name in inputs.items():

@@ -14,6 +14,8 @@ from setting import Setting
 
 SECTIONS: dict[str, Callable[[Setting], str]] = {
     "arrow": native_sections.arrow,
+    "producers": native_sections.producers,
+    "random": native_sections.random,
     "blocks": native_sections.blocks,
     "threads": native_sections.threads,
     "growth": native_sections.growth,
