@@ -16,6 +16,7 @@ mod json;
 mod lines;
 mod output;
 mod positions;
+mod processor;
 mod program;
 mod records;
 mod refusal;

@@ -2,6 +2,7 @@
 //!
 //! Every function here needs 20 readable bytes at the position it is given, and a `present` of 0 or 1.
 
+use super::processor::{Portable, Processor};
 use crate::varint::{self, STOP_BITS, unzigzag};
 
 /// Blocks decoded side by side. They share each dispatch, and their loads do not wait for each other.
@@ -25,75 +26,6 @@ pub(super) struct Stop;
 pub(super) enum LengthHint {
     OneByte = 0,
     Longer = 0x80,
-}
-
-/// What some processors do faster. Each method needs the instructions that its implementation uses.
-pub(super) trait Processor {
-    /// Drops the continuation bits of an integer.
-    unsafe fn compact(word: u64) -> u64;
-
-    /// Whether `length` bytes are ASCII. They are at most `OVERREAD`, and that many can be read.
-    unsafe fn is_short_ascii(start: *const u8, length: usize) -> bool;
-}
-
-pub(super) struct Portable;
-
-impl Processor for Portable {
-    #[inline(always)]
-    unsafe fn compact(word: u64) -> u64 {
-        varint::compact(word)
-    }
-
-    #[inline(always)]
-    unsafe fn is_short_ascii(start: *const u8, length: usize) -> bool {
-        // SAFETY: the caller's promise is the same.
-        unsafe { std::slice::from_raw_parts(start, length) }.is_ascii()
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-pub(super) struct Avx2;
-
-#[cfg(target_arch = "x86_64")]
-impl Processor for Avx2 {
-    #[inline(always)]
-    unsafe fn compact(word: u64) -> u64 {
-        // SAFETY: the caller has checked for BMI2.
-        unsafe { std::arch::x86_64::_pext_u64(word, !STOP_BITS) }
-    }
-
-    #[inline(always)]
-    unsafe fn is_short_ascii(start: *const u8, length: usize) -> bool {
-        use std::arch::x86_64::{_bzhi_u64, _mm256_loadu_si256, _mm256_movemask_epi8};
-        const { assert!(OVERREAD == 64) };
-        // SAFETY: the caller has checked for AVX2 and BMI2, and 64 bytes can be read.
-        unsafe {
-            let low = _mm256_movemask_epi8(_mm256_loadu_si256(start.cast())) as u32;
-            let high = _mm256_movemask_epi8(_mm256_loadu_si256(start.add(32).cast())) as u32;
-            _bzhi_u64(u64::from(high) << 32 | u64::from(low), length as u32) == 0
-        }
-    }
-}
-
-/// Whether this processor has AVX2, BMI2, and a `pext` that is not microcode (as AMD's was before Zen 3).
-#[cfg(target_arch = "x86_64")]
-pub(super) fn has_fast_avx2() -> bool {
-    use std::arch::x86_64::__cpuid;
-    const ZEN_3_FAMILY: u32 = 0x19;
-    if cfg!(miri) {
-        // Miri has no `cpuid`.
-        return cfg!(all(target_feature = "avx2", target_feature = "bmi1", target_feature = "bmi2"));
-    }
-    static ANSWER: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
-        #[allow(unused_unsafe, reason = "`__cpuid` is unsafe before Rust 1.94")]
-        // SAFETY: every x86-64 processor has the instruction, and these two leaves.
-        let (vendor, signature) = unsafe { (__cpuid(0).ebx, __cpuid(1).eax) };
-        let is_intel = vendor.to_le_bytes() == *b"Genu";
-        let family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
-        let has_bmi = is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2");
-        has_bmi && is_x86_feature_detected!("avx2") && (is_intel || family >= ZEN_3_FAMILY)
-    });
-    *ANSWER
 }
 
 #[cold]
@@ -225,8 +157,44 @@ pub(super) unsafe fn boolean(at: &mut *const u8, present: u64) -> Result<u8, Sto
 #[inline(always)]
 pub(super) unsafe fn int<P: Processor>(at: &mut *const u8, present: u64) -> Result<i32, Stop> {
     // SAFETY: the caller's promise is the same.
-    let bits = unsafe { zigzag::<P>(at, present)? };
+    narrow(unsafe { zigzag::<P>(at, present)? })
+}
+
+/// An `int` from its zigzag form.
+#[inline(always)]
+pub(super) fn narrow(bits: u64) -> Result<i32, Stop> {
     if bits >> 32 != 0 { Err(Stop) } else { Ok(unzigzag(bits) as i32) }
+}
+
+/// Steps over `count` integers, and gives each to `take` with its index. `OVERREAD` bytes past `end` can be read, and
+/// those that one integer needs.
+///
+/// Their ends are found 64 bytes at a time, so that no integer waits for the one before it.
+#[inline(always)]
+pub(super) unsafe fn each_integer<P: Processor>(
+    at: &mut *const u8,
+    end: *const u8,
+    count: usize,
+    mut take: impl FnMut(usize, u64) -> Result<(), Stop>,
+) -> Result<(), Stop> {
+    let mut index = 0;
+    while index < count && *at <= end {
+        // SAFETY: the 64 bytes start inside the input, and each integer starts within them.
+        unsafe {
+            let (first, mut last_bytes) = (*at, !P::top_bits(*at));
+            if last_bytes == 0 {
+                return Err(Stop);
+            }
+            let found = count.min(index + last_bytes.count_ones() as usize);
+            for index in index..found {
+                take(index, zigzag::<P>(&mut { *at }, 1)?)?;
+                *at = first.add(last_bytes.trailing_zeros() as usize + 1);
+                last_bytes &= last_bytes - 1;
+            }
+            index = found;
+        }
+    }
+    if *at <= end { Ok(()) } else { Err(Stop) }
 }
 
 #[inline(always)]

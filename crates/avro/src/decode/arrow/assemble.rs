@@ -8,6 +8,7 @@ use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer
 use arrow_schema::DataType;
 
 use super::columns::Columns;
+use crate::decode::processor::low_bits;
 use crate::decode::program::arrow::layout::{Column, Shape, SlotId};
 use crate::error::{Error, Result};
 use crate::stack;
@@ -103,8 +104,7 @@ impl Columns {
 /// Makes a bit of each byte, which is 0 or 1.
 #[inline]
 fn pack(bytes: &[u8; 64]) -> u64 {
-    // The product gathers the low bits of eight bytes in its top byte.
-    let gather = |eight: &[u8; 8]| (u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+    let gather = |eight: &[u8; 8]| low_bits(u64::from_le_bytes(*eight));
     let (eights, _) = bytes.as_chunks();
     u64::from_ne_bytes(std::array::from_fn(|index| gather(&eights[index])))
 }

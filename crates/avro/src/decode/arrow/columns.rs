@@ -1,10 +1,12 @@
 //! The batch being built: its buffers, how far each is filled, and how large it may get.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use super::memory::ColumnBuffer;
+use super::new_rows::NewRows;
 use crate::decode::program::arrow::Program;
-use crate::decode::program::arrow::layout::{ScopeId, SlotKind, Span};
+use crate::decode::program::arrow::layout::{ScopeId, Slot, SlotKind};
 use crate::decode::refusal::{Refusal, too_expansive};
 use crate::decode::unchecked::LengthHint;
 use crate::error::{Error, ErrorKind};
@@ -13,7 +15,6 @@ use crate::options::ParsedOptions;
 
 /// What Arrow's 32-bit offsets can address.
 pub(super) const MAX_OFFSET: usize = i32::MAX as usize;
-const MIN_SPARE_ITEMS: usize = 64;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Fill {
@@ -21,10 +22,14 @@ pub(super) struct Fill {
     pub(super) kept: usize,
     /// The same, with the current append.
     pub(super) used: usize,
-    /// Rows that the kernel may write.
-    pub(super) ready: usize,
-    /// The same without spare ones: rows that were accounted for.
-    charged: usize,
+}
+
+/// Where the kernel writes a slot.
+#[derive(Clone)]
+pub(super) struct Destination {
+    /// The address of the current append's first row.
+    pub(super) row_zero: Cell<*mut u8>,
+    pub(super) length_hint: LengthHint,
 }
 
 pub(super) struct Columns {
@@ -32,11 +37,15 @@ pub(super) struct Columns {
     pub(super) options: Arc<ParsedOptions>,
     /// By slot.
     pub(super) buffers: Vec<ColumnBuffer>,
-    /// By slot: where row 0 is, or would be. Valid for the rows from `kept` to `ready` of its scope.
-    pub(super) row_zeros: Vec<*mut u8>,
+    /// By slot: the new rows, if they cannot be written in place. Those are spans, and the items of several lanes.
+    pub(super) staging: Vec<ColumnBuffer>,
     /// By slot.
-    pub(super) length_hints: Vec<LengthHint>,
+    pub(super) destinations: Vec<Destination>,
     pub(super) scopes: Vec<Fill>,
+    /// By scope.
+    pub(super) new_rows: Vec<NewRows>,
+    /// How many lanes the current append has.
+    pub(super) lanes: usize,
     /// By conversion: the bytes of values that vary in length.
     pub(super) data: Vec<(ColumnBuffer, Fill)>,
     /// What the position columns add, by the end of the current append.
@@ -47,16 +56,19 @@ pub(super) struct Columns {
     pub(super) charged: usize,
 }
 
-// SAFETY: the pointers lead into `buffers`, which move along, and are set anew by each append.
+// SAFETY: the pointers lead into the buffers, which move along, and are set anew by each append.
 unsafe impl Send for Columns {}
 
 impl Columns {
     pub(super) fn new(program: Arc<Program>, options: Arc<ParsedOptions>, budget: &Budget) -> Self {
         let layout = &program.layout;
+        let unset = Destination { row_zero: Cell::new(std::ptr::null_mut()), length_hint: LengthHint::OneByte };
         Self {
             buffers: layout.slots.iter().map(|_| ColumnBuffer::new(budget)).collect(),
-            row_zeros: vec![std::ptr::null_mut(); layout.slots.len()],
-            length_hints: vec![LengthHint::OneByte; layout.slots.len()],
+            staging: layout.slots.iter().map(|_| ColumnBuffer::new(budget)).collect(),
+            destinations: vec![unset; layout.slots.len()],
+            new_rows: vec![NewRows::default(); layout.scopes],
+            lanes: 1,
             scopes: vec![Fill::default(); layout.scopes],
             data: layout.conversions.iter().map(|_| (ColumnBuffer::new(budget), Fill::default())).collect(),
             position_bytes: Fill::default(),
@@ -72,19 +84,16 @@ impl Columns {
         rows.chain(self.data.iter().map(|(_, fill)| fill.used)).sum::<usize>() + self.position_bytes.used
     }
 
-    pub(super) fn for_each_fill(&mut self, mut change: impl FnMut(&mut Fill)) {
+    pub(super) fn for_each_fill(&mut self, change: impl FnMut(&mut Fill)) {
         let data = self.data.iter_mut().map(|(_, fill)| fill);
-        self.scopes.iter_mut().chain(data).chain([&mut self.position_bytes]).for_each(|fill| {
-            change(fill);
-            (fill.ready, fill.charged) = (fill.used, fill.used);
-        });
+        self.scopes.iter_mut().chain(data).chain([&mut self.position_bytes]).for_each(change);
     }
 
     /// Accounts for memory before it is taken. `end` is the largest offset that will result.
     pub(super) fn charge(&mut self, bytes: usize, end: usize) -> Result<(), Refusal> {
         self.charged = self.charged.saturating_add(bytes);
         match self.lone_record {
-            // Spans make a row take up to five times its final size. `check_size` is exact.
+            // Staging makes a row take up to five times its final size. `check_size` is exact.
             None if self.charged / 8 > self.options.batch_bytes || end > MAX_OFFSET => Err(Refusal::Full),
             Some(_) if end > MAX_OFFSET => Err(past_offsets().into()),
             Some(input) if self.charged.saturating_sub(input) > self.options.max_expansion_bytes => {
@@ -98,35 +107,83 @@ impl Columns {
         if self.lone_record.is_none() && self.bytes() > self.options.batch_bytes { Err(Refusal::Full) } else { Ok(()) }
     }
 
-    /// Lets the kernel write the scope's rows up to `needed`.
+    /// Starts an append of `rows` rows of the batch.
+    pub(super) fn begin(&mut self, rows: usize, lanes: usize) -> Result<(), Refusal> {
+        let share = (rows as f64 / self.new_rows[0].taken().max(1) as f64).min(1.0) / lanes as f64;
+        self.new_rows.iter_mut().for_each(|new| new.restart((new.taken() as f64 * share) as usize));
+        self.lanes = lanes;
+        self.take_new_rows(0, 0, rows).map(drop)
+    }
+
+    /// The first of `count` consecutive rows that a lane may write.
+    ///
+    /// # Safety
+    /// The layout has the scope.
+    #[inline(always)]
+    pub(super) unsafe fn take_rows(&mut self, scope: ScopeId, lane: usize, count: usize) -> Result<usize, Refusal> {
+        // SAFETY: the caller's promise is the same.
+        match unsafe { self.new_rows.get_unchecked_mut(scope as usize) }.take(lane, count) {
+            Some(first) => Ok(first),
+            None => self.take_new_rows(scope as usize, lane, count),
+        }
+    }
+
+    fn is_staged(&self, slot: Slot) -> bool {
+        slot.kind.is_of_span() || (self.lanes > 1 && slot.scope > 0)
+    }
+
     #[cold]
-    pub(super) fn make_ready(&mut self, id: ScopeId, needed: usize) -> Result<(), Refusal> {
-        let Fill { kept, ready, charged, .. } = self.scopes[id as usize];
-        let row_memory = self.program.scopes[id as usize].row_memory;
-        self.charge((needed - charged).saturating_mul(row_memory), needed)?;
-        self.scopes[id as usize].charged = needed;
-        let spare = ((ready - kept) / 2).max(MIN_SPARE_ITEMS).min((self.options.batch_bytes / 4) / row_memory.max(1));
-        let rows = if id == 0 { needed } else { (needed + spare).min(MAX_OFFSET) };
-        for &slot in &self.program.scopes[id as usize].slots {
-            let (slot, kind) = (slot as usize, self.program.layout.slots[slot as usize].kind);
-            let (first, width) = (if kind == SlotKind::Spans { kept } else { 0 }, kind.width());
-            let start = self.buffers[slot].reserve((rows - first) * width)?;
-            self.row_zeros[slot] = start.wrapping_sub(first * width);
+    fn take_new_rows(&mut self, scope: usize, lane: usize, count: usize) -> Result<usize, Refusal> {
+        let (kept, row_memory) = (self.scopes[scope].kept, self.program.scopes[scope].row_memory);
+        let needed = self.new_rows[scope].taken().saturating_add(count);
+        let uncharged = needed - std::mem::replace(&mut self.new_rows[scope].charged, needed);
+        self.charge(uncharged.saturating_mul(row_memory), needed.saturating_add(kept))?;
+        let new_rows = &mut self.new_rows[scope];
+        let max_spare = if scope == 0 { 0 } else { self.options.batch_bytes / 4 / self.lanes / row_memory.max(1) };
+        let was_ready = new_rows.ready();
+        let first = new_rows.take_new(lane, count, count + new_rows.spare(lane).min(max_spare));
+        let ready = new_rows.ready();
+        for &id in &self.program.scopes[scope].slots {
+            let (id, slot) = (id as usize, self.program.layout.slots[id as usize]);
+            let (is_staged, width) = (self.is_staged(slot), slot.kind.width());
+            let row_zero = match is_staged {
+                true => self.staging[id].reserve(ready * width)?,
+                false => self.buffers[id].reserve((kept + ready) * width)?.wrapping_add(kept * width),
+            };
+            self.destinations[id].row_zero.set(row_zero);
             // One sweep also brings the rows into the cache, faster than the lanes' scattered stores would.
-            if self.program.has_holes[slot] || (self.program.has_several_lanes() && kind != SlotKind::Spans) {
-                // SAFETY: the rows from `first` to `rows` were just reserved, and `first <= ready <= rows`.
-                unsafe {
-                    let fresh = start.add((ready - first) * width);
-                    match kind {
-                        SlotKind::Spans => {
-                            (0..rows - ready).for_each(|row| fresh.cast::<Span>().add(row).write(Span::ABSENT))
-                        }
-                        _ => fresh.write_bytes(0, (rows - ready) * width),
+            if self.program.has_holes[id] || (self.lanes > 1 && !is_staged) {
+                // SAFETY: the rows up to `ready` were just reserved.
+                unsafe { row_zero.add(was_ready * width).write_bytes(0, (ready - was_ready) * width) };
+            }
+        }
+        Ok(first)
+    }
+
+    /// Counts the new rows, and moves staged values to their places in the batch.
+    ///
+    /// # Safety
+    /// The kernel has written the rows that it took.
+    pub(super) unsafe fn gather(&mut self) -> Result<(), Refusal> {
+        for scope in 0..self.scopes.len() {
+            self.new_rows[scope].finish();
+            let Fill { kept, used } = &mut self.scopes[scope];
+            *used = *kept + self.new_rows[scope].taken();
+            let Fill { kept, used } = self.scopes[scope];
+            self.charge(0, used)?;
+            for &id in &self.program.scopes[scope].slots {
+                let (id, slot) = (id as usize, self.program.layout.slots[id as usize]);
+                if let (SlotKind::Decoded(width), true) = (slot.kind, self.is_staged(slot)) {
+                    let staged = self.destinations[id].row_zero.get();
+                    let mut to = self.buffers[id].reserve(used * width)?.wrapping_add(kept * width);
+                    for rows in self.new_rows[scope].in_order() {
+                        // SAFETY: these rows were written, and all of them together fit what was just reserved.
+                        unsafe { to.copy_from_nonoverlapping(staged.add(rows.start * width), rows.len() * width) };
+                        to = to.wrapping_add(rows.len() * width);
                     }
                 }
             }
         }
-        self.scopes[id as usize].ready = rows;
         Ok(())
     }
 }

@@ -1,15 +1,18 @@
 //! Turns the spans that the kernel left into values, one column at a time.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use arrow_buffer::{IntervalMonthDayNano, i256};
 
 use super::columns::{Columns, Fill};
 use super::memory::ALIGNMENT;
+use super::spans::Spans;
 use crate::decode::input::{Input, not_utf8};
 use crate::decode::json::duration_parts;
-use crate::decode::program::arrow::layout::{Conversion, Convert, Span, TimeColumn};
-use crate::decode::unchecked::{LengthHint, OVERREAD};
+use crate::decode::processor::Processor;
+use crate::decode::program::arrow::layout::{Conversion, Convert, MAX_MOVE, SlotId, TimeColumn, lengths_of, marks_of};
+use crate::decode::unchecked::LengthHint;
 use crate::decode::{Decoder, JsonStyle, JsonWriter, Refusal, decimal};
 use crate::error::{Error, Result};
 use crate::memory::{Budget, Bytes};
@@ -25,12 +28,14 @@ pub(super) struct Converter {
     text: Bytes,
 }
 
-/// One column's new rows.
+/// Some of one column's new rows.
 struct Rows<'a> {
     columns: &'a mut Columns,
     /// The index of the conversion.
     index: usize,
-    spans: &'a [Span],
+    spans: Spans<'a>,
+    /// Empty if the conversion has none.
+    marks: &'a [u32],
     /// Where the first new value goes or, in offsets, where it ends.
     values: *mut u8,
 }
@@ -43,93 +48,87 @@ impl Converter {
     /// Completes the current append.
     ///
     /// # Safety
-    /// The kernel succeeded, and its input is still in place.
-    pub(super) unsafe fn convert(&mut self, columns: &mut Columns, decoder: &Decoder) -> Result<(), Refusal> {
-        let program = columns.program.clone();
+    /// The kernel succeeded, its rows were gathered, and its input is still in place.
+    #[inline(always)]
+    pub(super) unsafe fn convert<P: Processor>(&mut self, columns: &mut Columns, decoder: &Decoder) -> Result<(), Refusal> {
+        let (program, mut pieces) = (columns.program.clone(), Vec::new());
         for (index, conversion) in program.layout.conversions.iter().enumerate() {
-            let &Conversion { kind, spans, values, ref path } = conversion;
-            let Fill { kept, used, .. } = columns.scopes[program.layout.slots[spans as usize].scope as usize];
+            let &Conversion { kind, spans: slot, values, ref path } = conversion;
+            let scope = program.layout.slots[slot as usize].scope as usize;
+            let Fill { kept, used } = columns.scopes[scope];
             let (width, leading) = kind.width().map_or((size_of::<i32>(), 1), |width| (width, 0));
-            let start = columns.buffers[values as usize].reserve((used + leading) * width)?;
-            // SAFETY: the kernel wrote a span for each new row, to a buffer that nothing below touches,
-            // and there is room for `used` values or `used + 1` offsets.
-            let converted = unsafe {
-                start.write_bytes(0, leading * width);
-                let spans = std::ptr::from_ref(columns.buffers[spans as usize].values::<Span>(used - kept));
-                self.column(
-                    kind,
-                    Rows { columns, index, spans: &*spans, values: start.add((kept + leading) * width) },
-                    decoder,
-                )
-            };
-            converted.map_err(|refusal| refusal.map(|error| error.in_field(path)))?;
+            let start = columns.buffers[values as usize].reserve((used + leading) * width + MAX_MOVE)?;
+            let (mut values, mut length_bits) = (start.wrapping_add((kept + leading) * width), 0);
+            // SAFETY: there is room for `used` values, or `used + 1` offsets.
+            unsafe { start.write_bytes(0, leading * width) };
+            pieces.extend(columns.new_rows[scope].in_order());
+            for rows in pieces.drain(..) {
+                // SAFETY: the kernel wrote these rows, to buffers that nothing below touches.
+                let converted = unsafe {
+                    let spans = Spans::new(staged(columns, slot, &rows), staged(columns, lengths_of(slot), &rows));
+                    let marks = if kind.has_marks() { staged(columns, marks_of(slot), &rows) } else { &[] };
+                    length_bits |= spans.length_bits;
+                    self.column::<P>(kind, Rows { columns, index, spans, marks, values }, decoder)
+                };
+                converted.map_err(|refusal| refusal.map(|error| error.in_field(path)))?;
+                values = values.wrapping_add(rows.len() * width);
+            }
+            columns.destinations[slot as usize].length_hint =
+                if length_bits < 64 { LengthHint::OneByte } else { LengthHint::Longer };
         }
         // SAFETY: the kernel wrote every row.
         Ok(program.layout.times.iter().try_for_each(|column| unsafe { check_times(columns, column) })?)
     }
 
-    unsafe fn column(&mut self, kind: Convert, mut rows: Rows<'_>, decoder: &Decoder) -> Result<(), Refusal> {
+    /// The common conversions, which are compiled for each build.
+    #[inline(always)]
+    unsafe fn column<P: Processor>(&mut self, kind: Convert, mut rows: Rows<'_>, decoder: &Decoder) -> Result<(), Refusal> {
+        // SAFETY: each arm writes the width that `Convert::width` states.
+        let is_done = unsafe {
+            match kind {
+                Convert::Binary | Convert::Text => rows.copy::<P>(kind == Convert::Text)?,
+                Convert::Fixed(size) => {
+                    rows.spans.copy_fixed(size, rows.values);
+                    true
+                }
+                Convert::Decimal128(digits) => rows.plain_decimals::<P>(digits),
+                _ => false,
+            }
+        };
+        // SAFETY: the caller's promise is the same.
+        if is_done { Ok(()) } else { unsafe { self.value_by_value(kind, rows, decoder) } }
+    }
+
+    #[inline(never)]
+    unsafe fn value_by_value(&mut self, kind: Convert, mut rows: Rows<'_>, decoder: &Decoder) -> Result<(), Refusal> {
         let options = &*decoder.options;
         // SAFETY: each arm writes the width that `Convert::width` states.
         unsafe {
             match kind {
-                Convert::Binary => rows.copy().map(drop),
+                Convert::Binary | Convert::Fixed(_) => Err(Error::internal("bytes were not copied").into()),
+                Convert::Text if options.invalid_utf8 == InvalidUtf8::Fail => Err(not_utf8().into()),
                 Convert::Text => {
-                    let start = rows.copy()?;
-                    if rows.is_utf8(start) {
-                        return Ok(());
-                    }
-                    if options.invalid_utf8 == InvalidUtf8::Fail {
-                        return Err(not_utf8().into());
-                    }
-                    rows.columns.charged -= std::mem::replace(&mut rows.columns.data[rows.index].1.used, start) - start;
-                    rows.print(&mut self.text, |span, out| out.put(String::from_utf8_lossy(span.bytes()).as_bytes()))
+                    rows.print(&mut self.text, |bytes, _, out| out.put(String::from_utf8_lossy(bytes).as_bytes()))
                 }
-                Convert::Fixed(size) => {
-                    for (row, span) in rows.spans.iter().enumerate() {
-                        match rows.values.add(row * size) {
-                            value if span.mark == 0 => value.write_bytes(0, size),
-                            value => value.copy_from_nonoverlapping(span.start, size),
-                        }
-                    }
-                    Ok(())
+                Convert::Decimal128(digits) => rows.map(|bytes, shift| widen(bytes, shift, digits).map(i256::as_i128)),
+                Convert::Decimal256(digits) => rows.map(|bytes, shift| widen(bytes, shift, digits)),
+                Convert::Duration => {
+                    rows.map(|bytes, _| if bytes.is_empty() { Ok(IntervalMonthDayNano::ZERO) } else { interval(bytes) })
                 }
-                Convert::Decimal128(digits) => {
-                    let bound = 10u128.pow(digits.into());
-                    rows.map(|span| {
-                        let value = match span.shift() {
-                            0 => span.as_i128(),
-                            shift => span.as_i128().and_then(|value| value.checked_mul(10i128.checked_pow(shift)?)),
-                        };
-                        value.filter(|value| value.unsigned_abs() < bound).ok_or_else(|| too_precise(digits))
-                    })
-                }
-                Convert::Decimal256(digits) => {
-                    let bound = POWERS_OF_TEN[usize::from(digits)];
-                    let fits = |value: &i256| *value < bound && *value > bound.wrapping_neg();
-                    let widened = |span: Span| match (resize(span.bytes()).map(i256::from_be_bytes), span.shift()) {
-                        (value, 0) => value,
-                        (value, shift) => value?.checked_mul(*POWERS_OF_TEN.get(shift as usize)?),
-                    };
-                    rows.map(|span| widened(span).filter(fits).ok_or_else(|| too_precise(digits)))
-                }
-                Convert::Duration => rows
-                    .map(|span| if span.mark == 0 { Ok(IntervalMonthDayNano::ZERO) } else { interval(span.bytes()) }),
-                Convert::DecimalText(scale) => rows.print(&mut self.text, |span, out| {
-                    decimal::write_shifted(span.bytes(), span.shift(), scale, options, out)
+                Convert::DecimalText(scale) => rows.print(&mut self.text, |bytes, shift, out| {
+                    decimal::write_shifted(bytes, shift, scale, options, out)
                 }),
-                Convert::BigDecimal => rows.print(&mut self.text, |span, out| {
-                    decimal::split_big(span.bytes())
-                        .and_then(|(unscaled, scale)| decimal::write(unscaled, scale, options, out))
+                Convert::BigDecimal => rows.print(&mut self.text, |bytes, _, out| {
+                    decimal::split_big(bytes).and_then(|(unscaled, scale)| decimal::write(unscaled, scale, options, out))
                 }),
                 Convert::Json(id) => {
                     let json = match &mut self.json {
                         Some(json) => json,
                         none => none.insert(JsonWriter::new(decoder, JsonStyle::Plain)?),
                     };
-                    rows.print(&mut self.text, |span, out| {
+                    rows.print(&mut self.text, |bytes, node, out| {
                         self.rewritten.clear();
-                        decoder.walker().value(NodeId(span.mark - 1), &mut Input(span.bytes()), &mut self.rewritten)?;
+                        decoder.walker().value(NodeId(node), &mut Input(bytes), &mut self.rewritten)?;
                         json.value(id, &self.rewritten, out)
                     })
                 }
@@ -138,127 +137,133 @@ impl Converter {
     }
 }
 
-impl Span {
-    #[inline]
-    fn shift(self) -> u32 {
-        self.mark.saturating_sub(1)
-    }
-
-    /// # Safety
-    /// The input is still in place.
-    #[inline]
-    unsafe fn bytes<'a>(self) -> &'a [u8] {
-        // SAFETY: the kernel checked the span against its block.
-        unsafe { std::slice::from_raw_parts(self.start, self.length as usize) }
-    }
-
-    #[inline]
-    unsafe fn as_i128(self) -> Option<i128> {
-        const { assert!(size_of::<i128>() <= OVERREAD) };
-        // SAFETY: the input is in place, and `OVERREAD` bytes of it can be read.
-        unsafe {
-            match self.length {
-                ..=8 => {
-                    let value =
-                        i64::from_be_bytes(self.start.cast::<[u8; 8]>().read()) >> ((64 - 8 * self.length) % 64);
-                    Some((value & -i64::from(self.length > 0)).into())
-                }
-                9..=16 => Some(i128::from_be_bytes(self.start.cast::<[u8; 16]>().read()) >> (128 - 8 * self.length)),
-                _ => resize(self.bytes()).map(i128::from_be_bytes),
-            }
-        }
-    }
+/// # Safety
+/// The kernel took these rows, and they are valid as `T`s. The slice is not used after the append.
+#[inline(always)]
+unsafe fn staged<'a, T>(columns: &Columns, slot: SlotId, rows: &Range<usize>) -> &'a [T] {
+    let row_zero = columns.destinations[slot as usize].row_zero.get().cast::<T>();
+    // SAFETY: the caller's promise is the same.
+    unsafe { std::slice::from_raw_parts(row_zero.add(rows.start), rows.len()) }
 }
 
-/// Each method needs `values` to have room for a value of its kind per span, and the input to be in place.
+/// Each method needs `values` to have room for a value of its kind per span.
 impl Rows<'_> {
-    /// Adds `bytes` to the column's data. Returns the data's start, and where the new bytes go in it.
+    /// Adds `bytes` to the column's data. Returns their address, and their offset.
     fn extend(&mut self, bytes: usize) -> Result<(*mut u8, usize), Refusal> {
         let start = self.columns.data[self.index].1.used;
         self.columns.charge(bytes, start.saturating_add(bytes))?;
         let (buffer, fill) = &mut self.columns.data[self.index];
         fill.used += bytes;
-        Ok((buffer.reserve(fill.used + OVERREAD)?, start))
+        Ok((buffer.reserve(fill.used + MAX_MOVE)?.wrapping_add(start), start))
     }
 
-    /// Returns where the new bytes start.
-    unsafe fn copy(&mut self) -> Result<usize, Refusal> {
-        let measure = |(total, all): (u64, u32), span: &Span| (total + u64::from(span.length), all | span.length);
-        let (total, all_bits) = self.spans.iter().fold((0, 0), measure);
-        let slot = self.columns.program.layout.conversions[self.index].spans as usize;
-        self.columns.length_hints[slot] = if all_bits < 64 { LengthHint::OneByte } else { LengthHint::Longer };
-        let (data, start) = self.extend(usize::try_from(total).unwrap_or(usize::MAX))?;
-        // SAFETY: there is room for all the spans and `OVERREAD` more.
-        unsafe {
-            match all_bits {
-                ..16 => self.copy_by::<16>(data, start),
-                16..32 => self.copy_by::<32>(data, start),
-                _ => self.copy_by::<OVERREAD>(data, start),
-            }
-        }
-        Ok(start)
-    }
-
-    /// A short value is copied by one fixed move, and the next value overwrites the excess.
-    #[inline(never)]
-    unsafe fn copy_by<const MOVE: usize>(&self, data: *mut u8, mut end: usize) {
-        const { assert!(MOVE <= OVERREAD) };
-        let offsets = self.values.cast::<i32>();
-        for (row, span) in self.spans.iter().enumerate() {
-            let length = span.length as usize;
-            // SAFETY: both sides have `OVERREAD` bytes from a value's start, and `extend` kept `end` within `i32`.
-            unsafe {
-                if MOVE < OVERREAD || length <= MOVE {
-                    data.add(end).cast::<[u8; MOVE]>().write(span.start.cast::<[u8; MOVE]>().read());
-                } else {
-                    data.add(end).copy_from_nonoverlapping(span.start, length);
-                }
-                end += length;
-                offsets.add(row).write(end as i32);
-            }
-        }
-    }
-
-    /// Whether each value that was copied from `start` on is UTF-8.
-    unsafe fn is_utf8(&self, start: usize) -> bool {
-        let (buffer, fill) = &self.columns.data[self.index];
-        // SAFETY: `copy` wrote both.
+    /// False, with nothing added, if a value is not UTF-8 and must be.
+    #[inline(always)]
+    unsafe fn copy<P: Processor>(&mut self, is_text: bool) -> Result<bool, Refusal> {
+        let bytes = usize::try_from(self.spans.bytes).unwrap_or(usize::MAX);
+        let (data, start) = self.extend(bytes)?;
+        // SAFETY: `extend` made room for all the values and `MAX_MOVE` more, and kept their end within `i32`.
         let (data, ends) = unsafe {
-            (buffer.values::<u8>(fill.used), std::slice::from_raw_parts(self.values.cast::<i32>(), self.spans.len()))
+            P::write_ends(self.spans.lengths, start as u32, self.values.cast());
+            self.spans.copy::<P>(data);
+            let ends = std::slice::from_raw_parts(self.values.cast::<u32>(), self.spans.lengths.len());
+            (std::slice::from_raw_parts(data, bytes), ends)
         };
-        let splits_a_character = |&end: &i32| data.get(end as usize).is_some_and(|byte| byte & 0xc0 == 0x80);
-        data[start..].is_ascii()
-            || (simdutf8::basic::from_utf8(&data[start..]).is_ok() && !ends.iter().any(splits_a_character))
+        let splits_a_character = |&end: &u32| data.get(end as usize - start).is_some_and(|byte| byte & 0xc0 == 0x80);
+        if !is_text || is_ascii(data) || (simdutf8::basic::from_utf8(data).is_ok() && !ends.iter().any(splits_a_character)) {
+            return Ok(true);
+        }
+        self.columns.data[self.index].1.used = start;
+        self.columns.charged -= bytes;
+        Ok(false)
     }
 
-    unsafe fn map<T>(&self, convert: impl Fn(Span) -> Result<T>) -> Result<(), Refusal> {
+    /// False if a decimal needs more places, is padded past 16 bytes, or has more than `digits` digits.
+    #[inline(always)]
+    unsafe fn plain_decimals<P: Processor>(&self, digits: u8) -> bool {
+        let (mut longest, mut marks, mut magnitude) = (0, 0, 0);
+        for (&length, &mark) in self.spans.lengths.iter().zip(self.marks) {
+            (longest, marks) = (length.max(longest), mark | marks);
+        }
+        if longest > 16 || marks != 0 {
+            return false;
+        }
+        let values = self.values.cast::<i128>();
+        // SAFETY: the buffer is aligned for the values, and 16 bytes can be read from each start.
+        unsafe {
+            if self.spans.filled < self.spans.lengths.len() {
+                values.write_bytes(0, self.spans.lengths.len());
+            }
+            if longest <= 8 {
+                let mut short = 0;
+                self.spans.each_filled::<P>(#[inline(always)] |row, start, length| {
+                    let value = i64::from_be_bytes(start.cast::<[u8; 8]>().read()) >> (64 - 8 * length);
+                    short = value.unsigned_abs().max(short);
+                    values.add(row).write(value.into());
+                });
+                magnitude = short.into();
+            } else {
+                self.spans.each_filled::<P>(#[inline(always)] |row, start, length| {
+                    let value = i128::from_be_bytes(start.cast::<[u8; 16]>().read()) >> (128 - 8 * length);
+                    magnitude = value.unsigned_abs().max(magnitude);
+                    values.add(row).write(value);
+                });
+            }
+        }
+        magnitude < 10u128.pow(digits.into())
+    }
+
+    /// `convert` gets each row's bytes, and what its mark says.
+    unsafe fn map<T>(&self, convert: impl Fn(&[u8], u32) -> Result<T>) -> Result<(), Refusal> {
         const { assert!(align_of::<T>() <= ALIGNMENT) };
-        for (row, &span) in self.spans.iter().enumerate() {
+        for row in 0..self.spans.lengths.len() {
+            let value = convert(self.spans.get(row), self.marks.get(row).map_or(0, |mark| mark.saturating_sub(1)))?;
             // SAFETY: `T` has the column's width, and the buffer is aligned for it.
-            unsafe { self.values.cast::<T>().add(row).write(convert(span)?) };
+            unsafe { self.values.cast::<T>().add(row).write(value) };
         }
         Ok(())
     }
 
+    /// `write` gets each value's bytes, and what its mark says.
     unsafe fn print(
         &mut self,
         text: &mut Bytes,
-        mut write: impl FnMut(Span, &mut Bytes) -> Result<()>,
+        mut write: impl FnMut(&[u8], u32, &mut Bytes) -> Result<()>,
     ) -> Result<(), Refusal> {
-        for (row, &span) in self.spans.iter().enumerate() {
+        for row in 0..self.spans.lengths.len() {
             text.clear();
-            if span.mark != 0 {
-                write(span, text)?;
+            if let Some(noted) = self.marks.get(row).unwrap_or(&1).checked_sub(1) {
+                write(self.spans.get(row), noted, text)?;
             }
             let (data, start) = self.extend(text.len())?;
             // SAFETY: `extend` made the room, and kept the end within `i32`.
             unsafe {
-                data.add(start).copy_from_nonoverlapping(text.as_ptr(), text.len());
+                data.copy_from_nonoverlapping(text.as_ptr(), text.len());
                 self.values.cast::<i32>().add(row).write((start + text.len()) as i32);
             }
         }
         Ok(())
     }
+}
+
+/// The standard one is not compiled for each build.
+#[inline(always)]
+fn is_ascii(bytes: &[u8]) -> bool {
+    let mut all = 0;
+    for byte in bytes {
+        all |= byte;
+    }
+    all < 0x80
+}
+
+/// A decimal with `shift` more places, if it has at most `digits` digits then.
+fn widen(bytes: &[u8], shift: u32, digits: u8) -> Result<i256> {
+    let bound = POWERS_OF_TEN[usize::from(digits)];
+    let value = resize(bytes).map(i256::from_be_bytes).and_then(|value| match shift {
+        0 => Some(value),
+        _ => value.checked_mul(*POWERS_OF_TEN.get(shift as usize)?),
+    });
+    value.filter(|value| *value < bound && *value > bound.wrapping_neg()).ok_or_else(|| too_precise(digits))
 }
 
 fn interval(bytes: &[u8]) -> Result<IntervalMonthDayNano> {
@@ -275,7 +280,7 @@ fn too_precise(digits: u8) -> Error {
 }
 
 unsafe fn check_times(columns: &Columns, column: &TimeColumn) -> Result<()> {
-    let Fill { kept, used, .. } = columns.scopes[columns.program.layout.slots[column.slot as usize].scope as usize];
+    let Fill { kept, used } = columns.scopes[columns.program.layout.slots[column.slot as usize].scope as usize];
     let buffer = &columns.buffers[column.slot as usize];
     let is_outside = |time: &i64| !(0..column.unit.per_day()).contains(time);
     // SAFETY: the caller's promise is the same.

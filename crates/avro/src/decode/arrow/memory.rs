@@ -55,6 +55,12 @@ impl ColumnBuffer {
         Ok(())
     }
 
+    /// Gives up the memory, and what was written.
+    pub(super) fn release(&mut self) {
+        self.words = Vec::new();
+        self.lease.give_back();
+    }
+
     /// The first `count` values.
     ///
     /// # Safety

@@ -8,6 +8,8 @@ mod columns;
 mod convert;
 mod kernel;
 mod memory;
+mod new_rows;
+mod spans;
 #[cfg(test)]
 mod tests;
 
@@ -20,11 +22,13 @@ use arrow_schema::SchemaRef;
 use self::columns::{Columns, MAX_OFFSET, past_offsets};
 use self::convert::Converter;
 use self::kernel::Kernel;
+use self::memory::ColumnBuffer;
 use super::input::Input;
 use super::output::{Output, unprepared};
+use super::processor::{Processor, with_build};
 use super::program::arrow::layout::{Layout, Shape};
 use super::program::arrow::with_positions;
-use super::{Decoder, Refusal, Run};
+use super::{Decoder, LANES, Refusal, Run};
 use crate::error::{Error, Result};
 use crate::memory::Budget;
 use crate::options::ParsedOptions;
@@ -53,6 +57,8 @@ struct Prepared {
     decoder: Arc<Decoder>,
     columns: Columns,
     converter: Converter,
+    /// Whether the latest records gained from lanes.
+    wants_lanes: bool,
 }
 
 impl ArrowOutput {
@@ -80,21 +86,26 @@ impl Prepared {
         position_bytes: usize,
         portable: bool,
     ) -> Result<(), Refusal> {
-        let Self { decoder, columns, converter } = self;
+        let Self { decoder, columns, converter, wants_lanes } = self;
         let rows = runs.iter().map(|run| run.count as usize).sum::<usize>();
         let total = columns.scopes[0].kept + rows;
         columns.lone_record = (total == 1).then(|| runs.iter().map(|run| run.data.len()).sum());
         columns.charged = 0;
         columns.position_bytes.used = total.saturating_mul(position_bytes);
         columns.charge(rows.saturating_mul(position_bytes), columns.position_bytes.used)?;
-        columns.make_ready(0, total)?;
-        columns.scopes[0].used = total;
-        let mut kernel = Kernel { columns, walker: decoder.walker(), runs, current: 0, refusal: None };
+        columns.begin(rows, if *wants_lanes && runs.len() >= LANES { LANES } else { 1 })?;
+        let input_bytes = runs.iter().map(|run| run.data.len()).sum::<usize>();
+        let mut kernel = Kernel::new(columns, decoder.walker(), runs);
         if kernel.decode(buffer, portable).is_err() {
             return Err(kernel.refusal.unwrap_or_else(|| Error::internal("the kernel refused valid records").into()));
         }
+        // Long lists of numbers are decoded by one lane anyway, and several would have to copy them once more.
+        *wants_lanes = kernel.packed_bytes < input_bytes / 4 * 3;
         // SAFETY: the kernel succeeded, and `buffer` is still borrowed.
-        unsafe { converter.convert(columns, decoder)? };
+        unsafe {
+            columns.gather()?;
+            with_build!(portable, Build => Build::run(#[inline(always)] || converter.convert::<Build>(columns, decoder)))?;
+        }
         columns.check_size()
     }
 
@@ -118,7 +129,7 @@ impl Output for ArrowOutput {
         if !self.prepared.as_ref().is_some_and(|prepared| Arc::ptr_eq(&prepared.decoder, decoder)) {
             let columns = Columns::new(decoder.program()?, decoder.options.clone(), &self.budget);
             self.prepared =
-                Some(Prepared { decoder: decoder.clone(), columns, converter: Converter::new(&self.budget) });
+                Some(Prepared { decoder: decoder.clone(), columns, converter: Converter::new(&self.budget), wants_lanes: true });
         }
         Ok(())
     }
@@ -142,6 +153,8 @@ impl Output for ArrowOutput {
             }
             Err(refusal) => {
                 prepared.columns.for_each_fill(|fill| fill.used = fill.kept);
+                // Fewer records are offered next, and they may need this memory for something else.
+                prepared.columns.staging.iter_mut().for_each(ColumnBuffer::release);
                 // The kernel does not know where it was. The walker meets the same fault, and does.
                 let mut walker = prepared.decoder.walker();
                 Err(refusal.map(|error| {

@@ -7,9 +7,10 @@
 //!   overlap. So a block's output is at most its input and its constants, and it has `OVERREAD` more.
 
 use super::text::is_utf8;
+use crate::decode::processor::{Portable, Processor, with_build};
 use crate::decode::program::slicer::{Fragment, Op, Program};
 use crate::decode::unchecked::{
-    LANES, OVERREAD, Portable, Processor, Stop, boolean, int, presence, take, unlikely, with_length, zigzag,
+    LANES, OVERREAD, Stop, boolean, int, presence, take, unlikely, with_length, zigzag,
 };
 
 /// How much of a fragment is copied by one fixed move.
@@ -73,7 +74,7 @@ macro_rules! interpreter {
 
 interpreter!(Portable);
 #[cfg(target_arch = "x86_64")]
-interpreter!(crate::decode::unchecked::Avx2, "avx2,bmi1,bmi2");
+interpreter!(crate::decode::processor::Avx2, "avx2,bmi1,bmi2,popcnt");
 
 impl Kernel<'_> {
     /// Succeeds if each block holds exactly its records, and they are valid.
@@ -81,14 +82,8 @@ impl Kernel<'_> {
     /// # Safety
     /// The blocks meet the module's two rules.
     pub(super) unsafe fn run(&mut self, blocks: &mut [Lane], portable: bool) -> Result<(), Stop> {
-        #[cfg(target_arch = "x86_64")]
-        if !portable && crate::decode::unchecked::has_fast_avx2() {
-            // SAFETY: the caller's promise is the same, and the processor was checked.
-            return unsafe { self.schedule::<crate::decode::unchecked::Avx2>(blocks) };
-        }
-        let _ = portable;
         // SAFETY: the caller's promise is the same.
-        unsafe { self.schedule::<Portable>(blocks) }
+        with_build!(portable, Build => unsafe { self.schedule::<Build>(blocks) })
     }
 
     unsafe fn schedule<I: Interpreter>(&mut self, blocks: &mut [Lane]) -> Result<(), Stop> {

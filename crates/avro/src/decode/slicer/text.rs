@@ -1,6 +1,7 @@
 //! Checks one string in place. Most are ASCII, which is told without a call.
 
-use crate::decode::unchecked::{OVERREAD, Processor};
+use crate::decode::processor::Processor;
+use crate::decode::unchecked::OVERREAD;
 
 /// simdutf8 checks anything shorter a byte at a time.
 const SHORTEST_VECTOR_CHECK: usize = 64;
@@ -43,7 +44,7 @@ fn validate(bytes: &[u8]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::decode::unchecked::Portable;
+    use crate::decode::processor::with_build;
 
     fn agrees_with_std<P: Processor>() {
         // Miri is thousands of times slower.
@@ -63,10 +64,8 @@ mod tests {
 
     #[test]
     fn a_character_or_a_bad_byte_is_seen_at_every_place_of_every_length() {
-        agrees_with_std::<Portable>();
-        #[cfg(target_arch = "x86_64")]
-        if crate::decode::unchecked::has_fast_avx2() {
-            agrees_with_std::<crate::decode::unchecked::Avx2>();
+        for portable in [true, false] {
+            with_build!(portable, Build => agrees_with_std::<Build>());
         }
     }
 }

@@ -2,15 +2,15 @@
 
 use std::collections::HashSet;
 
-use super::layout::{Column, Convert, Layout, Shape, SlotId, SlotKind};
-use super::ops::{List, Op, Ops, Rare, Target};
+use super::layout::{Column, Conversion, Convert, Layout, MAX_MOVE, Shape, SlotId, SlotKind, lengths_of};
+use super::ops::{Body, List, ListTarget, Op, Ops, Rare, Target};
 use super::skips::join;
 use super::verify;
-use crate::decode::unchecked::{MAX_SMALL, NO_SYMBOL, OVERREAD, UNCHECKED_BYTES};
+use crate::decode::unchecked::{MAX_SMALL, NO_SYMBOL, UNCHECKED_BYTES};
 use crate::error::{Error, Result};
 use crate::options::ParsedOptions;
 use crate::schema::{FieldStep, Kind, NodeId, Number, Plan, RecordSteps, Step, TypeId, WiderDecimal, too_large};
-use crate::stack;
+use crate::{stack, varint};
 
 /// A skipped field with more operations than this is left to the walker, so that it does not unfold.
 const MAX_SKIP_OPS: usize = 64;
@@ -36,7 +36,7 @@ pub(crate) struct Program {
 impl Program {
     pub(crate) fn compile(plan: &Plan, options: &ParsedOptions) -> Result<Self> {
         let layout = Layout::new(&plan.reader, options)?;
-        let has_holes = vec![false; layout.slots.len()];
+        let has_holes = layout.slots.iter().map(|slot| slot.kind == SlotKind::Marks).collect();
         let mut compiler =
             Compiler { plan, options, layout: &layout, has_holes, marked: HashSet::new(), size: 0, depth: 0 };
         let ops = compiler.ops(plan.root, &layout.root)?;
@@ -48,16 +48,11 @@ impl Program {
         for (id, slot) in (0..).zip(&layout.slots) {
             let scope = &mut scopes[slot.scope as usize];
             scope.row_memory += slot.kind.width();
-            scope.row_bytes += if slot.kind == SlotKind::Spans { 0 } else { slot.kind.width() };
+            scope.row_bytes += if slot.kind.is_of_span() { 0 } else { slot.kind.width() };
             scope.slots.extend((!matches!(slot.kind, SlotKind::Converted(_))).then_some(id));
         }
         // Every loop checks its read pointer once per turn, so no operation runs twice between two checks.
-        Ok(Self { layout, ops, scopes, has_holes, padding: size * UNCHECKED_BYTES + OVERREAD })
-    }
-
-    /// Items must arrive in row order, so a program that reads lists has one lane.
-    pub(crate) fn has_several_lanes(&self) -> bool {
-        self.scopes.len() == 1
+        Ok(Self { layout, ops, scopes, has_holes, padding: size * UNCHECKED_BYTES + MAX_MOVE })
     }
 }
 
@@ -102,7 +97,9 @@ impl Compiler<'_> {
                 (&Step::Branch(_, inner), _) => self.read(inner, column, ops)?,
                 (Step::Null, _) => self.mark_holes(column),
                 _ => {
-                    ops.extend(column.validity.map(Op::Present));
+                    if !matches!(column.shape, Shape::List { .. }) {
+                        ops.extend(column.validity.map(Op::Present));
+                    }
                     match self.leaf(node, column, None)? {
                         Some(op) => ops.push(op),
                         None => self.compound(node, column, ops)?,
@@ -113,26 +110,36 @@ impl Compiler<'_> {
         })
     }
 
+    /// What reads the value, whichever of the reader's branches it goes to.
+    fn inner(&self, node: NodeId) -> NodeId {
+        if let Step::Branch(_, inner) = self.plan[node].step { inner } else { node }
+    }
+
+    fn is_null(&self, node: NodeId) -> bool {
+        matches!(self.plan[self.inner(node)].step, Step::Null)
+    }
+
     fn union(&mut self, branches: &[NodeId], column: &Column) -> Result<Op> {
-        let inner = |node: NodeId| if let Step::Branch(_, inner) = self.plan[node].step { inner } else { node };
         if let (&[first, second], Some(validity)) = (branches, column.validity) {
             for (null, value, null_tag) in [(first, second, 0), (second, first, 2)] {
-                if matches!(self.plan[inner(null)].step, Step::Null)
-                    && let Some(op) = self.leaf(inner(value), column, Some((validity, null_tag)))?
+                if self.is_null(null)
+                    && let Some(op) = self.leaf(self.inner(value), column, Some((validity, null_tag)))?
                 {
                     return Ok(op);
                 }
             }
         }
         self.mark_holes(column);
-        branches.iter().map(|&branch| self.ops(branch, column)).collect::<Result<_>>().map(Op::Union)
+        branches.iter().map(|&branch| self.ops(branch, column)).collect::<Result<_>>().map(union_of)
     }
 
     /// The one operation that reads `node`, if there is one.
     fn leaf(&mut self, node: NodeId, column: &Column, optional: Option<(SlotId, u8)>) -> Result<Option<Op>> {
         let values = match column.shape {
             Shape::Boolean(slot) | Shape::Number(slot) | Shape::Enum(slot, _) => slot,
-            Shape::Converted(index) => self.layout.conversions[index].spans,
+            Shape::Converted(index) if !self.layout.conversions[index].kind.is_printed() => {
+                self.layout.conversions[index].spans
+            }
             _ => return Ok(None),
         };
         let (validity, null_tag) = optional.unwrap_or_default();
@@ -167,11 +174,17 @@ impl Compiler<'_> {
             (&Step::Number { from, to }, &Shape::Number(values)) => ops.push(rare(Rare::ToFloat { from, to, values })),
             (Step::ExactDouble, &Shape::Number(values)) => ops.push(rare(Rare::ExactDouble(values))),
             (&Step::FinerUnit(finer), &Shape::Number(values)) => ops.push(rare(Rare::FinerUnit(finer, values))),
-            (&Step::WiderDecimal(wider), &Shape::Converted(index)) => {
-                ops.push(rare(Rare::WiderDecimal(wider, self.layout.conversions[index].spans)));
-            }
-            (_, &Shape::Converted(index)) if matches!(self.layout.conversions[index].kind, Convert::Json(_)) => {
-                ops.push(rare(Rare::Json { node, spans: self.layout.conversions[index].spans, depth: self.depth }));
+            (step, &Shape::Converted(index)) => {
+                let Conversion { kind, spans, .. } = self.layout.conversions[index];
+                ops.push(rare(match *step {
+                    _ if matches!(kind, Convert::Json(_)) => Rare::Json { node, spans, depth: self.depth },
+                    Step::WiderDecimal(WiderDecimal { from_size, shift, .. }) => {
+                        Rare::Decimal { size: from_size, shift, spans }
+                    }
+                    Step::Fixed(size) => Rare::Decimal { size: Some(size), shift: 0, spans },
+                    Step::Bytes | Step::String => Rare::Decimal { size: None, shift: 0, spans },
+                    _ => return Err(misfit()),
+                }));
             }
             _ if self.depth >= self.options.max_depth => ops.push(rare(Rare::Fail)),
             _ => {
@@ -201,7 +214,7 @@ impl Compiler<'_> {
             }
             _ => return Err(misfit()),
         };
-        ops.push(Op::List(Box::new(List { target: Some((lengths, scope)), empty_weight, item })));
+        ops.push(list(Some(ListTarget { lengths, validity: column.validity, scope }), empty_weight, item));
         Ok(())
     }
 
@@ -221,12 +234,18 @@ impl Compiler<'_> {
             }
         }
         for default in &steps.defaults {
+            if let (Step::Union(branches), Ok((index, _))) = (&self.plan[default.node].step, varint::read(&default.encoded))
+                && branches.get(index as usize).is_some_and(|&branch| self.is_null(branch))
+            {
+                self.mark_holes(&children[default.index]);
+                continue;
+            }
             self.count(1 + default.encoded.len() / 256)?;
             // A default was checked against the limits on its own, when it was encoded.
             let depth = std::mem::take(&mut self.depth);
             let read = self.ops(default.node, &children[default.index])?;
             self.depth = depth;
-            let encoded = [&default.encoded[..], &[0; OVERREAD]].concat();
+            let encoded = [&default.encoded[..], &[0; MAX_MOVE]].concat();
             ops.push(rare(Rare::Default { encoded, length: default.encoded.len(), ops: read }));
         }
         Ok(())
@@ -239,7 +258,6 @@ impl Compiler<'_> {
         let mut own = |id: TypeId, depth: usize, mut ops: Vec<Op>| {
             stack::guarded(|| self.skip(id, depth, allowed, &mut ops)).map(|()| Ops::from(ops))
         };
-        let list = |empty_weight: u64, item: Ops| Op::List(Box::new(List { target: None, empty_weight, item }));
         match &writer[id].kind {
             Kind::Null => {}
             Kind::Union(branches) => ops.push(
@@ -249,13 +267,13 @@ impl Compiler<'_> {
                     _ => None,
                 }
                 .or_else(|| {
-                    branches.iter().map(|&branch| own(branch, depth, Vec::new())).collect::<Option<_>>().map(Op::Union)
+                    branches.iter().map(|&branch| own(branch, depth, Vec::new())).collect::<Option<_>>().map(union_of)
                 })?,
             ),
             Kind::Array(_) | Kind::Map(_) | Kind::Record(_) if depth >= self.options.max_depth => return None,
-            &Kind::Array(items) => ops.push(list(writer[items].empty_weight, own(items, depth + 1, Vec::new())?)),
+            &Kind::Array(items) => ops.push(list(None, writer[items].empty_weight, own(items, depth + 1, Vec::new())?)),
             &Kind::Map(values) => {
-                ops.push(list(0, own(values, depth + 1, vec![Op::SkipBytes(Target::default())])?));
+                ops.push(list(None, 0, own(values, depth + 1, vec![Op::SkipBytes(Target::default())])?));
                 *allowed = allowed.checked_sub(1)?;
             }
             Kind::Record(_) if writer[id].empty_weight > 0 => {}
@@ -275,7 +293,7 @@ impl Compiler<'_> {
             Shape::Null => None,
             &Shape::Boolean(slot) | &Shape::Number(slot) | &Shape::Enum(slot, _) => Some(slot),
             &Shape::List { lengths, .. } => Some(lengths),
-            &Shape::Converted(index) => Some(self.layout.conversions[index].spans),
+            &Shape::Converted(index) => Some(lengths_of(self.layout.conversions[index].spans)),
             _ if !self.marked.insert(column) => None,
             Shape::Struct(children) | Shape::Choice { children, .. } => {
                 stack::guarded(|| children.iter().for_each(|child| self.mark_holes(child)));
@@ -302,6 +320,27 @@ fn skip_leaf(kind: &Kind, null_tag: Option<u8>) -> Option<Op> {
         _ => return None,
     };
     Some(if null_tag.is_some() { Op::OptionalSkipSmall(target, size) } else { Op::SkipSmall(target, size) })
+}
+
+fn list(target: Option<ListTarget>, empty_weight: u64, item: Ops) -> Op {
+    Op::List(Box::new(List { null_tag: None, target, empty_weight, item: Body::new(item) }))
+}
+
+/// Of two branches of which one has nothing to do, the other is read with no jump.
+fn union_of(mut branches: Box<[Ops]>) -> Op {
+    let (null_tag, value) = match &mut *branches {
+        [null, value] if null.is_empty() => (0, std::mem::take(value)),
+        [value, null] if null.is_empty() => (2, std::mem::take(value)),
+        _ => return Op::Union(branches),
+    };
+    let mut ops = value.into_vec();
+    if let [Op::List(list)] = &mut ops[..]
+        && list.null_tag.is_none()
+    {
+        list.null_tag = Some(null_tag);
+        return ops.remove(0);
+    }
+    Op::Nullable(null_tag, Box::new(Body::new(ops.into())))
 }
 
 fn rare(op: Rare) -> Op {

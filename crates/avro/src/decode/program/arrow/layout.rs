@@ -4,8 +4,10 @@ use arrow_array::ArrayRef;
 use arrow_buffer::{IntervalMonthDayNano, i256};
 use arrow_schema::{FieldRef, SchemaRef};
 
-use crate::decode::unchecked::OVERREAD;
 use crate::schema::{TimeUnit, TypeId};
+
+/// The most that is read, and written, when a value is copied by one fixed move.
+pub(crate) const MAX_MOVE: usize = 128;
 
 /// An index into [`Layout::slots`].
 pub(crate) type SlotId = u32;
@@ -23,8 +25,11 @@ pub(crate) struct Slot {
 pub(crate) enum SlotKind {
     /// Values of this many bytes, which the kernel writes.
     Decoded(usize),
-    /// Where each value is in the input. They last for one call of the kernel.
-    Spans,
+    /// These three make up a span, which says where a value is in the input. They last for one call of the kernel.
+    Starts,
+    Lengths,
+    /// 0, or what a rare operation has noted: 1 plus a JSON value's node, or plus the zeros to append to a decimal.
+    Marks,
     /// Values of this many bytes, made from spans.
     Converted(usize),
 }
@@ -60,6 +65,7 @@ pub(crate) enum Shape {
 /// How the spans of one column become its values.
 pub(crate) struct Conversion {
     pub(crate) kind: Convert,
+    /// The slot of their starts. See [`lengths_of`] and [`marks_of`].
     pub(crate) spans: SlotId,
     /// The values or, if they vary in length, their offsets.
     pub(crate) values: SlotId,
@@ -80,6 +86,15 @@ pub(crate) enum Convert {
 }
 
 impl Convert {
+    pub(crate) fn has_marks(self) -> bool {
+        self.is_printed() || matches!(self, Self::Decimal128(_) | Self::Decimal256(_))
+    }
+
+    /// Such a column tells a value of no bytes from no value by its mark.
+    pub(crate) fn is_printed(self) -> bool {
+        matches!(self, Self::DecimalText(_) | Self::BigDecimal | Self::Json(_))
+    }
+
     /// `None` if values vary in length.
     pub(crate) fn width(self) -> Option<usize> {
         match self {
@@ -115,20 +130,22 @@ impl SlotKind {
     pub(crate) fn width(self) -> usize {
         match self {
             Self::Decoded(width) | Self::Converted(width) => width,
-            Self::Spans => size_of::<Span>(),
+            Self::Starts => size_of::<*const u8>(),
+            Self::Lengths | Self::Marks => size_of::<u32>(),
         }
+    }
+
+    pub(crate) fn is_of_span(self) -> bool {
+        matches!(self, Self::Starts | Self::Lengths | Self::Marks)
     }
 }
 
-/// A value's bytes in the input. [`OVERREAD`](OVERREAD) bytes from `start` are always readable.
-#[derive(Clone, Copy)]
-pub(crate) struct Span {
-    pub(crate) start: *const u8,
-    pub(crate) length: u32,
-    /// 0 for no value. Otherwise 1 plus, in a JSON column, the plan's node, and for a decimal, the zeros to append.
-    pub(crate) mark: u32,
+#[inline(always)]
+pub(crate) fn lengths_of(spans: SlotId) -> SlotId {
+    spans + 1
 }
 
-impl Span {
-    pub(crate) const ABSENT: Self = Self { start: [0; OVERREAD].as_ptr(), length: 0, mark: 0 };
+/// Only if the conversion [has marks](Convert::has_marks).
+pub(crate) fn marks_of(spans: SlotId) -> SlotId {
+    spans + 2
 }

@@ -1,7 +1,8 @@
 //! The operations that the Arrow kernel runs.
 
 use super::layout::{ScopeId, SlotId};
-use crate::schema::{FinerUnit, NodeId, Number, TypeId, WiderDecimal};
+use crate::schema::{FinerUnit, NodeId, Number, TypeId};
+use crate::stack;
 
 pub(crate) type Ops = Box<[Op]>;
 
@@ -46,17 +47,63 @@ pub(crate) enum Op {
     SkipAll(Vec<Skipped>),
     /// Marks the row as not null.
     Present(SlotId),
+    /// A union of null, which has this tag, and a value that takes several operations.
+    Nullable(u8, Box<Body>),
     Union(Box<[Ops]>),
     List(Box<List>),
     Rare(Box<Rare>),
 }
 
+/// Operations that each lane runs some number of times of its own.
+#[derive(Debug)]
+pub(crate) struct Body {
+    pub(crate) ops: Ops,
+    /// Decoding a row twice has the effect of decoding it once.
+    pub(crate) is_repeatable: bool,
+    /// A row is one plain number.
+    pub(crate) is_packed: bool,
+}
+
+impl Body {
+    pub(super) fn new(ops: Ops) -> Self {
+        let is_packed = matches!(
+            *ops,
+            [Op::Float(_) | Op::Double(_) | Op::Int(_) | Op::IntAsLong(_) | Op::Long(_) | Op::SkipLong(_) | Op::SkipSmall(..)]
+        );
+        Self { is_repeatable: are_repeatable(&ops), is_packed, ops }
+    }
+}
+
+/// False if they take rows for items, or count values that have no bytes.
+fn are_repeatable(ops: &[Op]) -> bool {
+    ops.iter().all(|op| match op {
+        Op::Nullable(_, body) => body.is_repeatable,
+        Op::Union(branches) => stack::guarded(|| branches.iter().all(|branch| are_repeatable(branch))),
+        Op::List(list) => list.target.is_none() && list.empty_weight == 0 && list.item.is_repeatable,
+        Op::Rare(rare) => match &**rare {
+            Rare::Default { ops, .. } => stack::guarded(|| are_repeatable(ops)),
+            rare => !matches!(rare, Rare::Json { .. } | Rare::Skip { .. } | Rare::Empty(_)),
+        },
+        _ => true,
+    })
+}
+
 #[derive(Debug)]
 pub(crate) struct List {
-    /// The slot for each list's length, and the items' scope. `None` skips the list.
-    pub(crate) target: Option<(SlotId, ScopeId)>,
+    /// Set for a union of null and the list.
+    pub(crate) null_tag: Option<u8>,
+    /// `None` skips the list.
+    pub(crate) target: Option<ListTarget>,
     pub(crate) empty_weight: u64,
-    pub(crate) item: Ops,
+    pub(crate) item: Body,
+}
+
+#[derive(Debug)]
+pub(crate) struct ListTarget {
+    pub(crate) lengths: SlotId,
+    pub(crate) validity: Option<SlotId>,
+    /// That of the items.
+    pub(crate) scope: ScopeId,
 }
 
 #[derive(Debug)]
@@ -68,7 +115,12 @@ pub(crate) enum Rare {
     },
     ExactDouble(SlotId),
     FinerUnit(FinerUnit, SlotId),
-    WiderDecimal(WiderDecimal, SlotId),
+    /// One that becomes text, or gets `shift` more places. It is a `fixed` if it has a size.
+    Decimal {
+        size: Option<usize>,
+        shift: u32,
+        spans: SlotId,
+    },
     /// Runs `ops` on `encoded`, which is padded past `length`.
     Default {
         encoded: Vec<u8>,

@@ -183,7 +183,11 @@ impl<'a> Builder<'a> {
     }
 
     fn converted(&mut self, data_type: DataType, kind: Convert, scope: ScopeId) -> (DataType, Shape) {
-        let spans = self.slot(scope, SlotKind::Spans);
+        let spans = self.slot(scope, SlotKind::Starts);
+        self.slot(scope, SlotKind::Lengths);
+        if kind.has_marks() {
+            self.slot(scope, SlotKind::Marks);
+        }
         let values = self.slot(scope, SlotKind::Converted(kind.width().unwrap_or(size_of::<i32>())));
         self.conversions.push(Conversion { kind, spans, values, path: self.path.join(".") });
         (data_type, Shape::Converted(self.conversions.len() - 1))

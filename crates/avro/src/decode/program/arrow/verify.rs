@@ -1,8 +1,6 @@
 //! Checks a compiled program against its layout. The kernel checks no write, so its soundness rests on this.
 
-use std::collections::HashMap;
-
-use super::layout::{Convert, Layout, ScopeId, SlotId, SlotKind};
+use super::layout::{Layout, ScopeId, SlotId, SlotKind, lengths_of, marks_of};
 use super::ops::{Extent, Op, Rare, Target};
 use crate::decode::unchecked::MAX_SMALL;
 use crate::schema::{Number, TimeUnit};
@@ -11,18 +9,17 @@ use crate::stack;
 /// Whether each operation writes slots of its own width and scope, and the later steps read them at that width.
 pub(super) fn fits(ops: &[Op], layout: &Layout) -> bool {
     let kind = |slot: SlotId| layout.slots.get(slot as usize).map(|slot| slot.kind);
+    let verifier = Verifier { layout };
     let conversions_fit = layout.conversions.iter().all(|conversion| {
+        let scope = layout.slots.get(conversion.spans as usize).map(|slot| slot.scope);
         let width = conversion.kind.width().unwrap_or(size_of::<i32>());
-        kind(conversion.spans) == Some(SlotKind::Spans) && kind(conversion.values) == Some(SlotKind::Converted(width))
+        verifier.takes_spans(conversion.spans, conversion.kind.has_marks(), scope)
+            && verifier.holds(conversion.values, SlotKind::Converted(width), scope)
     });
     let times_fit = layout.times.iter().all(|time| {
         kind(time.slot) == Some(if time.unit == TimeUnit::Millis { decoded::<i32>() } else { decoded::<i64>() })
     });
-    let fixed_sizes = layout.conversions.iter().filter_map(|conversion| match conversion.kind {
-        Convert::Fixed(size) => Some((conversion.spans, size)),
-        _ => None,
-    });
-    conversions_fit && times_fit && Verifier { layout, fixed_sizes: fixed_sizes.collect() }.all_fit(ops, Some(0))
+    conversions_fit && times_fit && verifier.all_fit(ops, Some(0))
 }
 
 fn decoded<T>() -> SlotKind {
@@ -32,8 +29,6 @@ fn decoded<T>() -> SlotKind {
 /// A scope of `None` is the inside of a skipped list, which has no rows to write.
 struct Verifier<'a> {
     layout: &'a Layout,
-    /// By slot of spans: how many bytes the conversion copies from each, whatever its length.
-    fixed_sizes: HashMap<SlotId, usize>,
 }
 
 impl Verifier<'_> {
@@ -45,14 +40,15 @@ impl Verifier<'_> {
         self.layout.slots.get(id as usize).is_some_and(|slot| slot.kind == kind && Some(slot.scope) == scope)
     }
 
-    /// `length` is that of every span, if they all have the same.
-    fn takes_spans(&self, id: SlotId, length: Option<usize>, scope: Option<ScopeId>) -> bool {
-        self.holds(id, SlotKind::Spans, scope) && self.fixed_sizes.get(&id).is_none_or(|&size| length == Some(size))
+    fn takes_spans(&self, id: SlotId, with_marks: bool, scope: Option<ScopeId>) -> bool {
+        self.holds(id, SlotKind::Starts, scope)
+            && self.holds(lengths_of(id), SlotKind::Lengths, scope)
+            && (!with_marks || self.holds(marks_of(id), SlotKind::Marks, scope))
     }
 
     fn fits(&self, op: &Op, scope: Option<ScopeId>) -> bool {
         let values = |target: &Target, kind| self.holds(target.values, kind, scope);
-        let spans = |target: &Target, length| self.takes_spans(target.values, length, scope);
+        let spans = |target: &Target| self.takes_spans(target.values, false, scope);
         let validity = |target: &Target| self.holds(target.validity, decoded::<u8>(), scope);
         match op {
             Op::Boolean(to) => values(to, decoded::<u8>()),
@@ -65,10 +61,8 @@ impl Verifier<'_> {
             Op::OptionalIntAsLong(to) | Op::OptionalLong(to) | Op::OptionalDouble(to) => {
                 values(to, decoded::<u64>()) && validity(to)
             }
-            Op::Bytes(to) => spans(to, None),
-            Op::OptionalBytes(to) => spans(to, None) && validity(to),
-            Op::Fixed(to, size) => spans(to, Some(*size as usize)),
-            Op::OptionalFixed(to, size) => spans(to, Some(*size as usize)) && validity(to),
+            Op::Bytes(to) | Op::Fixed(to, _) => spans(to),
+            Op::OptionalBytes(to) | Op::OptionalFixed(to, _) => spans(to) && validity(to),
             Op::SkipLong(_) | Op::OptionalSkipLong(_) | Op::SkipBytes(_) | Op::OptionalSkipBytes(_) => true,
             &Op::SkipSmall(_, size) | &Op::OptionalSkipSmall(_, size) => usize::from(size) <= MAX_SMALL,
             Op::SkipAll(skipped) => skipped.iter().all(|value| match value.extent {
@@ -77,9 +71,13 @@ impl Verifier<'_> {
             }),
             &Op::Present(slot) => self.holds(slot, decoded::<u8>(), scope),
             Op::Union(branches) => branches.iter().all(|branch| self.all_fit(branch, scope)),
+            Op::Nullable(_, body) => self.all_fit(&body.ops, scope),
             Op::List(list) => {
-                list.target.is_none_or(|(lengths, _)| self.holds(lengths, decoded::<u32>(), scope))
-                    && self.all_fit(&list.item, list.target.map(|(_, items)| items))
+                list.target.as_ref().is_none_or(|to| {
+                    self.holds(to.lengths, decoded::<u32>(), scope)
+                        && to.validity.is_none_or(|slot| self.holds(slot, decoded::<u8>(), scope))
+                        && (1..self.layout.scopes).contains(&(to.scope as usize))
+                }) && self.all_fit(&list.item.ops, list.target.as_ref().map(|to| to.scope))
             }
             Op::Rare(op) => self.rare_fits(op, scope),
         }
@@ -90,7 +88,7 @@ impl Verifier<'_> {
             Rare::ToFloat { to: Number::Float, values, .. } => self.holds(values, decoded::<f32>(), scope),
             Rare::ToFloat { values, .. } | Rare::ExactDouble(values) => self.holds(values, decoded::<f64>(), scope),
             Rare::FinerUnit(_, values) => self.holds(values, decoded::<i64>(), scope),
-            Rare::WiderDecimal(_, spans) | Rare::Json { spans, .. } => self.takes_spans(spans, None, scope),
+            Rare::Decimal { spans, .. } | Rare::Json { spans, .. } => self.takes_spans(spans, true, scope),
             Rare::Default { ref ops, .. } => self.all_fit(ops, scope),
             Rare::Skip { .. } | Rare::Empty(_) | Rare::Fail => true,
         }
@@ -120,6 +118,7 @@ mod tests {
             r#"["long", "float", "string"]"#,
             r#"{"type": "int", "logicalType": "time-millis"}"#,
             r#"{"type": "map", "values": ["double", "null"]}"#,
+            r#"["null", {"type": "array", "items": {"type": "bytes", "logicalType": "big-decimal"}}]"#,
             r#"{"type": "enum", "name": "E", "symbols": ["A"]}"#,
         ];
         let promoted = [(r#""int""#, r#""long""#), (r#""int""#, r#""float""#), (r#""float""#, r#""double""#)];
@@ -130,21 +129,10 @@ mod tests {
                 layout.slots[index].kind = SlotKind::Decoded(slot.kind.width() / 2);
                 assert!(!fits(&ops, &layout), "the width of slot {index} of {reader}");
                 layout.slots[index] = slot;
-                if !matches!(slot.kind, SlotKind::Converted(_)) {
-                    layout.slots[index].scope += 1;
-                    assert!(!fits(&ops, &layout), "the scope of slot {index} of {reader}");
-                    layout.slots[index] = slot;
-                }
+                layout.slots[index].scope += 1;
+                assert!(!fits(&ops, &layout), "the scope of slot {index} of {reader}");
+                layout.slots[index] = slot;
             }
         }
-    }
-
-    #[test]
-    fn a_fixed_column_takes_only_values_of_its_size() {
-        let [four, five] = [4, 5].map(|size| format!(r#"{{"type": "fixed", "name": "F", "size": {size}}}"#));
-        let [four, five, bytes] = [&*four, &five, r#""bytes""#].map(|schema| compile(schema, schema));
-        assert!(fits(&four.ops, &bytes.layout));
-        assert!(!fits(&four.ops, &five.layout));
-        assert!(!fits(&bytes.ops, &five.layout));
     }
 }
