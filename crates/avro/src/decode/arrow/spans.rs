@@ -103,9 +103,13 @@ impl<'a> Spans<'a> {
         unsafe {
             self.each_filled::<P>(#[inline(always)] |_, start, length| {
                 if length <= MOVE {
-                    out.copy_from_nonoverlapping(start, MOVE);
+                    move_fixed::<MOVE>(start, out);
                 } else if length < LONG_BYTES {
-                    (0..length).step_by(MAX_MOVE).for_each(|at| out.add(at).copy_from_nonoverlapping(start.add(at), MAX_MOVE));
+                    let mut done = 0;
+                    while done < length {
+                        move_fixed::<MAX_MOVE>(start.add(done), out.add(done));
+                        done += MAX_MOVE;
+                    }
                 } else {
                     out.copy_from_nonoverlapping(start, length);
                 }
@@ -125,7 +129,7 @@ impl<'a> Spans<'a> {
             unsafe {
                 match out.add(row * size) {
                     value if size <= MOVE => {
-                        value.copy_from_nonoverlapping(select_unpredictable(is_present, start, zeros).assume_init(), MOVE);
+                        move_fixed::<MOVE>(select_unpredictable(is_present, start, zeros).assume_init(), value);
                     }
                     value if is_present => value.copy_from_nonoverlapping(start.assume_init(), size),
                     value => value.write_bytes(0, size),
@@ -133,4 +137,11 @@ impl<'a> Spans<'a> {
             }
         }
     }
+}
+
+/// A plain copy would be merged with the one of any length beside it, and become a call.
+#[inline(always)]
+unsafe fn move_fixed<const BYTES: usize>(from: *const u8, to: *mut u8) {
+    // SAFETY: the caller has that many bytes on both sides.
+    unsafe { to.cast::<[u8; BYTES]>().write(from.cast::<[u8; BYTES]>().read()) }
 }
