@@ -1,6 +1,8 @@
 //! What `rangeio-log` and the C API share with this crate. It is no part of the API, and changes in any release.
 
 #[cfg(feature = "fuzzing")]
+pub use crate::container::snappy::compare_snappy;
+#[cfg(feature = "fuzzing")]
 pub use crate::decode::{Accepted, Comparison};
 pub use crate::decode::{BaseType, Content, Datum};
 #[cfg(feature = "runtime")]

@@ -23,8 +23,10 @@ mod decode;
 mod error;
 #[doc(hidden)]
 pub mod internal;
+mod lanes;
 mod memory;
 mod options;
+mod processor;
 mod range;
 #[cfg(feature = "runtime")]
 mod runtime;

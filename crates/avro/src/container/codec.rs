@@ -1,18 +1,17 @@
 //! The six block codecs.
 
-use std::fmt::Display;
 use std::io::{Cursor, Read};
 
 use zstd::zstd_safe::{self, DCtx, zstd_sys::ZSTD_ErrorCode};
 
 use super::deflate::{Deflate, Outcome};
+use super::faults::{corrupt, too_large};
+use super::snappy;
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::Bytes;
 
 /// Python's writers leave part of zlib's checksum after the stream. No block fits in this much.
 const DEFLATE_TRAILER: usize = 8;
-/// Snappy's densest element makes 64 bytes from 3.
-const SNAPPY_MAX_RATIO: usize = 22;
 const BZIP2_STATE_BYTES: usize = 4 << 20;
 const STREAM_STEP: usize = 256 << 10;
 
@@ -58,7 +57,7 @@ impl Inflater {
             _ if payload.is_empty() => Ok(()),
             Codec::Null => out.put(payload),
             Codec::Deflate => self.deflate(payload, out, limit),
-            Codec::Snappy => snappy(payload, out, limit),
+            Codec::Snappy => snappy::inflate_alone(payload, out, limit),
             Codec::Zstandard => self.zstandard(payload, out, limit),
             Codec::Bzip2 => bzip2(payload, out, limit),
             Codec::Xz => xz(payload, out, limit),
@@ -127,27 +126,6 @@ fn with_growing_room(
     }
 }
 
-fn snappy(payload: &[u8], out: &mut Bytes, limit: usize) -> Result<()> {
-    let (compressed, stored) = payload.split_last_chunk().ok_or_else(|| corrupt("snappy", "it has no checksum"))?;
-    let size = snap::raw::decompress_len(compressed).map_err(|error| corrupt("snappy", error))?;
-    if size / SNAPPY_MAX_RATIO > compressed.len() {
-        return Err(corrupt("snappy", "it states an impossible size"));
-    }
-    if size > limit {
-        return Err(too_large(limit));
-    }
-    let start = out.len();
-    out.extend_to(start + size)?;
-    snap::raw::Decoder::new().decompress(compressed, &mut out[start..]).map_err(|error| corrupt("snappy", error))?;
-    let (stored, actual) = (u32::from_be_bytes(*stored), crc32fast::hash(&out[start..]));
-    if stored != actual {
-        return Err(Error::damaged(format!(
-            "wrong snappy checksum: {stored:08x} is stored, the data has {actual:08x}"
-        )));
-    }
-    Ok(())
-}
-
 fn bzip2(payload: &[u8], out: &mut Bytes, limit: usize) -> Result<()> {
     let mut state = out.budget().lease();
     state.resize(BZIP2_STATE_BYTES)?;
@@ -192,12 +170,4 @@ fn xz(payload: &[u8], out: &mut Bytes, limit: usize) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn corrupt(codec: &str, cause: impl Display) -> Error {
-    Error::damaged(format!("the block's {codec} data is corrupt: {cause}"))
-}
-
-fn too_large(limit: usize) -> Error {
-    Error::limit("the block inflates to too many bytes", "max_block_bytes", limit)
 }

@@ -3,7 +3,9 @@
 mod blocks;
 mod codec;
 mod deflate;
+mod faults;
 mod header;
+pub(crate) mod snappy;
 mod window;
 
 pub use blocks::BlockInfo;

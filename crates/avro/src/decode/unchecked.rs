@@ -2,18 +2,19 @@
 //!
 //! Every function here needs 20 readable bytes at the position it is given, and a `present` of 0 or 1.
 
-use super::processor::{Portable, Processor};
+use crate::lanes::unlikely;
+use crate::processor::{Portable, Processor};
 use crate::varint::{self, STOP_BITS, unzigzag};
 
-/// Blocks decoded side by side. They share each dispatch, and their loads do not wait for each other.
-pub(crate) const LANES: usize = 4;
 /// The most that is read from a value's start when it is copied or checked in one fixed move.
 pub(super) const OVERREAD: usize = 64;
-/// The most that one operation moves its read pointer with no check: a union's tag and an integer.
-pub(super) const UNCHECKED_BYTES: usize = 2 * varint::MAX_BYTES;
+/// The longest value whose length takes one byte.
+const MAX_SHORT: usize = 63;
+/// The most that one operation moves its read pointer with no check: a union's tag, and a short value with its length.
+pub(super) const UNCHECKED_BYTES: usize = varint::MAX_BYTES + 1 + MAX_SHORT;
 /// The largest value of a fixed size that is stepped over with no check.
 pub(super) const MAX_SMALL: usize = size_of::<f64>();
-const _: () = assert!(varint::MAX_BYTES + MAX_SMALL <= UNCHECKED_BYTES && UNCHECKED_BYTES <= OVERREAD);
+const _: () = assert!(MAX_SMALL <= MAX_SHORT && 2 * varint::MAX_BYTES <= MAX_SHORT);
 /// In an enum's table: the reader has no such symbol.
 pub(super) const NO_SYMBOL: u32 = u32::MAX;
 
@@ -22,15 +23,10 @@ pub(super) struct Stop;
 
 /// What a column's lengths were lately. It decides speed only.
 #[derive(Clone, Copy)]
-#[repr(u8)]
 pub(super) enum LengthHint {
-    OneByte = 0,
-    Longer = 0x80,
+    OneByte,
+    Longer,
 }
-
-#[cold]
-#[inline(always)]
-pub(super) fn unlikely() {}
 
 /// One for a value and zero for null, after stepping over the tag if there is one.
 #[inline(always)]
@@ -106,21 +102,23 @@ pub(super) unsafe fn with_length<P: Processor>(
 }
 
 /// [`with_length`], and quicker while lengths take one byte. Where they vary, its branch would be mispredicted.
+/// A value of up to `MAX_SHORT` bytes is not held against `end`.
 #[inline(always)]
 pub(super) unsafe fn with_short_length<P: Processor>(
     at: &mut *const u8,
     end: *const u8,
     present: u64,
-    hint: LengthHint,
 ) -> Result<(*const u8, u64), Stop> {
-    // SAFETY: by the module's rule.
+    // SAFETY: by the module's rule, and the padding covers a short value.
     unsafe {
         let first = u64::from(at.read()) & present.wrapping_neg();
-        if (first | hint as u64) < 0x80 {
-            *at = at.add(present as usize);
-            return take(at, end, first.rotate_right(1));
+        if first & 0x81 != 0 {
+            unlikely();
+            return with_length::<P>(at, end, present);
         }
-        with_length::<P>(at, end, present)
+        let start = at.add(present as usize);
+        *at = start.add(first as usize / 2);
+        Ok((start, first / 2))
     }
 }
 

@@ -8,9 +8,9 @@ use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer
 use arrow_schema::DataType;
 
 use super::columns::Columns;
-use crate::decode::processor::low_bits;
 use crate::decode::program::arrow::layout::{Column, Shape, SlotId};
 use crate::error::{Error, Result};
+use crate::processor::low_bits;
 use crate::stack;
 
 impl Columns {

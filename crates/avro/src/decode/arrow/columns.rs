@@ -24,14 +24,6 @@ pub(super) struct Fill {
     pub(super) used: usize,
 }
 
-/// Where the kernel writes a slot.
-#[derive(Clone)]
-pub(super) struct Destination {
-    /// The address of the current append's first row.
-    pub(super) row_zero: Cell<*mut u8>,
-    pub(super) length_hint: LengthHint,
-}
-
 pub(super) struct Columns {
     pub(super) program: Arc<Program>,
     pub(super) options: Arc<ParsedOptions>,
@@ -39,8 +31,10 @@ pub(super) struct Columns {
     pub(super) buffers: Vec<ColumnBuffer>,
     /// By slot: the new rows, if they cannot be written in place. Those are spans, and the items of several lanes.
     pub(super) staging: Vec<ColumnBuffer>,
+    /// By slot: the address of the current append's first row.
+    pub(super) row_zeros: Vec<Cell<*mut u8>>,
     /// By slot.
-    pub(super) destinations: Vec<Destination>,
+    pub(super) length_hints: Vec<LengthHint>,
     pub(super) scopes: Vec<Fill>,
     /// By scope.
     pub(super) new_rows: Vec<NewRows>,
@@ -62,11 +56,11 @@ unsafe impl Send for Columns {}
 impl Columns {
     pub(super) fn new(program: Arc<Program>, options: Arc<ParsedOptions>, budget: &Budget) -> Self {
         let layout = &program.layout;
-        let unset = Destination { row_zero: Cell::new(std::ptr::null_mut()), length_hint: LengthHint::OneByte };
         Self {
             buffers: layout.slots.iter().map(|_| ColumnBuffer::new(budget)).collect(),
             staging: layout.slots.iter().map(|_| ColumnBuffer::new(budget)).collect(),
-            destinations: vec![unset; layout.slots.len()],
+            row_zeros: vec![Cell::new(std::ptr::null_mut()); layout.slots.len()],
+            length_hints: vec![LengthHint::OneByte; layout.slots.len()],
             new_rows: vec![NewRows::default(); layout.scopes],
             lanes: 1,
             scopes: vec![Fill::default(); layout.scopes],
@@ -150,7 +144,7 @@ impl Columns {
                 true => self.staging[id].reserve(ready * width)?,
                 false => self.buffers[id].reserve((kept + ready) * width)?.wrapping_add(kept * width),
             };
-            self.destinations[id].row_zero.set(row_zero);
+            self.row_zeros[id].set(row_zero);
             // One sweep also brings the rows into the cache, faster than the lanes' scattered stores would.
             if self.program.has_holes[id] || (self.lanes > 1 && !is_staged) {
                 // SAFETY: the rows up to `ready` were just reserved.
@@ -174,7 +168,7 @@ impl Columns {
             for &id in &self.program.scopes[scope].slots {
                 let (id, slot) = (id as usize, self.program.layout.slots[id as usize]);
                 if let (SlotKind::Decoded(width), true) = (slot.kind, self.is_staged(slot)) {
-                    let staged = self.destinations[id].row_zero.get();
+                    let staged = self.row_zeros[id].get();
                     let mut to = self.buffers[id].reserve(used * width)?.wrapping_add(kept * width);
                     for rows in self.new_rows[scope].in_order() {
                         // SAFETY: these rows were written, and all of them together fit what was just reserved.

@@ -10,13 +10,13 @@ use super::memory::ALIGNMENT;
 use super::spans::Spans;
 use crate::decode::input::{Input, not_utf8};
 use crate::decode::json::duration_parts;
-use crate::decode::processor::Processor;
 use crate::decode::program::arrow::layout::{Conversion, Convert, MAX_MOVE, SlotId, TimeColumn, lengths_of, marks_of};
 use crate::decode::unchecked::LengthHint;
 use crate::decode::{Decoder, JsonStyle, JsonWriter, Refusal, decimal};
 use crate::error::{Error, Result};
 use crate::memory::{Budget, Bytes};
 use crate::options::InvalidUtf8;
+use crate::processor::Processor;
 use crate::schema::{NodeId, TimeUnit, resize};
 
 static POWERS_OF_TEN: LazyLock<Vec<i256>> =
@@ -50,7 +50,11 @@ impl Converter {
     /// # Safety
     /// The kernel succeeded, its rows were gathered, and its input is still in place.
     #[inline(always)]
-    pub(super) unsafe fn convert<P: Processor>(&mut self, columns: &mut Columns, decoder: &Decoder) -> Result<(), Refusal> {
+    pub(super) unsafe fn convert<P: Processor>(
+        &mut self,
+        columns: &mut Columns,
+        decoder: &Decoder,
+    ) -> Result<(), Refusal> {
         let (program, mut pieces) = (columns.program.clone(), Vec::new());
         for (index, conversion) in program.layout.conversions.iter().enumerate() {
             let &Conversion { kind, spans: slot, values, ref path } = conversion;
@@ -73,7 +77,7 @@ impl Converter {
                 converted.map_err(|refusal| refusal.map(|error| error.in_field(path)))?;
                 values = values.wrapping_add(rows.len() * width);
             }
-            columns.destinations[slot as usize].length_hint =
+            columns.length_hints[slot as usize] =
                 if length_bits < 64 { LengthHint::OneByte } else { LengthHint::Longer };
         }
         // SAFETY: the kernel wrote every row.
@@ -82,7 +86,12 @@ impl Converter {
 
     /// The common conversions, which are compiled for each build.
     #[inline(always)]
-    unsafe fn column<P: Processor>(&mut self, kind: Convert, mut rows: Rows<'_>, decoder: &Decoder) -> Result<(), Refusal> {
+    unsafe fn column<P: Processor>(
+        &mut self,
+        kind: Convert,
+        mut rows: Rows<'_>,
+        decoder: &Decoder,
+    ) -> Result<(), Refusal> {
         // SAFETY: each arm writes the width that `Convert::width` states.
         let is_done = unsafe {
             match kind {
@@ -119,7 +128,8 @@ impl Converter {
                     decimal::write_shifted(bytes, shift, scale, options, out)
                 }),
                 Convert::BigDecimal => rows.print(&mut self.text, |bytes, _, out| {
-                    decimal::split_big(bytes).and_then(|(unscaled, scale)| decimal::write(unscaled, scale, options, out))
+                    decimal::split_big(bytes)
+                        .and_then(|(unscaled, scale)| decimal::write(unscaled, scale, options, out))
                 }),
                 Convert::Json(id) => {
                     let json = match &mut self.json {
@@ -141,7 +151,7 @@ impl Converter {
 /// The kernel took these rows, and they are valid as `T`s. The slice is not used after the append.
 #[inline(always)]
 unsafe fn staged<'a, T>(columns: &Columns, slot: SlotId, rows: &Range<usize>) -> &'a [T] {
-    let row_zero = columns.destinations[slot as usize].row_zero.get().cast::<T>();
+    let row_zero = columns.row_zeros[slot as usize].get().cast::<T>();
     // SAFETY: the caller's promise is the same.
     unsafe { std::slice::from_raw_parts(row_zero.add(rows.start), rows.len()) }
 }
@@ -170,7 +180,10 @@ impl Rows<'_> {
             (std::slice::from_raw_parts(data, bytes), ends)
         };
         let splits_a_character = |&end: &u32| data.get(end as usize - start).is_some_and(|byte| byte & 0xc0 == 0x80);
-        if !is_text || is_ascii(data) || (simdutf8::basic::from_utf8(data).is_ok() && !ends.iter().any(splits_a_character)) {
+        if !is_text
+            || is_ascii(data)
+            || (simdutf8::basic::from_utf8(data).is_ok() && !ends.iter().any(splits_a_character))
+        {
             return Ok(true);
         }
         self.columns.data[self.index].1.used = start;
@@ -196,18 +209,24 @@ impl Rows<'_> {
             }
             if longest <= 8 {
                 let mut short = 0;
-                self.spans.each_filled::<P>(#[inline(always)] |row, start, length| {
-                    let value = i64::from_be_bytes(start.cast::<[u8; 8]>().read()) >> (64 - 8 * length);
-                    short = value.unsigned_abs().max(short);
-                    values.add(row).write(value.into());
-                });
+                self.spans.each_filled::<P>(
+                    #[inline(always)]
+                    |row, start, length| {
+                        let value = i64::from_be_bytes(start.cast::<[u8; 8]>().read()) >> (64 - 8 * length);
+                        short = value.unsigned_abs().max(short);
+                        values.add(row).write(value.into());
+                    },
+                );
                 magnitude = short.into();
             } else {
-                self.spans.each_filled::<P>(#[inline(always)] |row, start, length| {
-                    let value = i128::from_be_bytes(start.cast::<[u8; 16]>().read()) >> (128 - 8 * length);
-                    magnitude = value.unsigned_abs().max(magnitude);
-                    values.add(row).write(value);
-                });
+                self.spans.each_filled::<P>(
+                    #[inline(always)]
+                    |row, start, length| {
+                        let value = i128::from_be_bytes(start.cast::<[u8; 16]>().read()) >> (128 - 8 * length);
+                        magnitude = value.unsigned_abs().max(magnitude);
+                        values.add(row).write(value);
+                    },
+                );
             }
         }
         magnitude < 10u128.pow(digits.into())

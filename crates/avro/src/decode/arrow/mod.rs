@@ -25,13 +25,14 @@ use self::kernel::Kernel;
 use self::memory::ColumnBuffer;
 use super::input::Input;
 use super::output::{Output, unprepared};
-use super::processor::{Processor, with_build};
 use super::program::arrow::layout::{Layout, Shape};
 use super::program::arrow::with_positions;
-use super::{Decoder, LANES, Refusal, Run};
+use super::{Decoder, Refusal, Run};
 use crate::error::{Error, Result};
+use crate::lanes::LANES;
 use crate::memory::Budget;
 use crate::options::ParsedOptions;
+use crate::processor::{Processor, with_build};
 use crate::schema::Schema;
 use crate::stack;
 
@@ -128,8 +129,12 @@ impl Output for ArrowOutput {
         path.clone_into(&mut self.path);
         if !self.prepared.as_ref().is_some_and(|prepared| Arc::ptr_eq(&prepared.decoder, decoder)) {
             let columns = Columns::new(decoder.program()?, decoder.options.clone(), &self.budget);
-            self.prepared =
-                Some(Prepared { decoder: decoder.clone(), columns, converter: Converter::new(&self.budget), wants_lanes: true });
+            self.prepared = Some(Prepared {
+                decoder: decoder.clone(),
+                columns,
+                converter: Converter::new(&self.budget),
+                wants_lanes: true,
+            });
         }
         Ok(())
     }

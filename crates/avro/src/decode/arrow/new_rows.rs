@@ -2,9 +2,8 @@
 //!
 //! Nobody knows beforehand how many items a lane will find, so each lane takes rows from a chunk of its own.
 
+use crate::lanes::LANES;
 use std::ops::Range;
-
-use crate::decode::unchecked::LANES;
 
 const MIN_SPARE_ROWS: usize = 64;
 

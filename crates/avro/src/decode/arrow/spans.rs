@@ -3,8 +3,8 @@
 use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
 
-use crate::decode::processor::Processor;
 use crate::decode::program::arrow::layout::MAX_MOVE;
+use crate::processor::Processor;
 
 /// From this length on, the system's copy is quicker than fixed moves.
 const LONG_BYTES: usize = 4 * MAX_MOVE;
@@ -31,7 +31,8 @@ impl<'a> Spans<'a> {
         assert!(starts.len() == lengths.len() && u32::try_from(lengths.len()).is_ok());
         let (mut length_bits, mut bytes, mut empty) = (0, 0u32, 0u32);
         for &length in lengths {
-            (length_bits, bytes, empty) = (length_bits | length, bytes.wrapping_add(length), empty + u32::from(length == 0));
+            (length_bits, bytes, empty) =
+                (length_bits | length, bytes.wrapping_add(length), empty + u32::from(length == 0));
         }
         let bytes = match length_bits.checked_mul(lengths.len() as u32) {
             Some(_) => bytes.into(),
@@ -101,20 +102,23 @@ impl<'a> Spans<'a> {
         const { assert!(MOVE <= MAX_MOVE) };
         // SAFETY: both sides have `MAX_MOVE` bytes from anywhere in a value.
         unsafe {
-            self.each_filled::<P>(#[inline(always)] |_, start, length| {
-                if length <= MOVE {
-                    move_fixed::<MOVE>(start, out);
-                } else if length < LONG_BYTES {
-                    let mut done = 0;
-                    while done < length {
-                        move_fixed::<MAX_MOVE>(start.add(done), out.add(done));
-                        done += MAX_MOVE;
+            self.each_filled::<P>(
+                #[inline(always)]
+                |_, start, length| {
+                    if length <= MOVE {
+                        move_fixed::<MOVE>(start, out);
+                    } else if length < LONG_BYTES {
+                        let mut done = 0;
+                        while done < length {
+                            move_fixed::<MAX_MOVE>(start.add(done), out.add(done));
+                            done += MAX_MOVE;
+                        }
+                    } else {
+                        out.copy_from_nonoverlapping(start, length);
                     }
-                } else {
-                    out.copy_from_nonoverlapping(start, length);
-                }
-                out = out.add(length);
-            });
+                    out = out.add(length);
+                },
+            );
         }
     }
 

@@ -7,11 +7,10 @@
 //!   overlap. So a block's output is at most its input and its constants, and it has `OVERREAD` more.
 
 use super::text::is_utf8;
-use crate::decode::processor::{Portable, Processor, with_build};
 use crate::decode::program::slicer::{Fragment, Op, Program};
-use crate::decode::unchecked::{
-    LANES, OVERREAD, Stop, boolean, int, presence, take, unlikely, with_length, zigzag,
-};
+use crate::decode::unchecked::{OVERREAD, Stop, boolean, int, presence, take, with_length, zigzag};
+use crate::lanes::{LANES, unlikely};
+use crate::processor::{Portable, Processor, with_build};
 
 /// How much of a fragment is copied by one fixed move.
 const MOVE: usize = 32;
@@ -74,7 +73,7 @@ macro_rules! interpreter {
 
 interpreter!(Portable);
 #[cfg(target_arch = "x86_64")]
-interpreter!(crate::decode::processor::Avx2, "avx2,bmi1,bmi2,popcnt");
+interpreter!(crate::processor::Avx2, "avx2,bmi1,bmi2,popcnt");
 
 impl Kernel<'_> {
     /// Succeeds if each block holds exactly its records, and they are valid.

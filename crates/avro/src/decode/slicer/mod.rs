@@ -9,8 +9,9 @@ mod text;
 
 use self::kernel::{Kernel, Lane, RecordEnd};
 use super::program::slicer::Program;
-use super::unchecked::{LANES, OVERREAD};
+use super::unchecked::OVERREAD;
 use super::{Decoder, Run, Sliced};
+use crate::lanes::LANES;
 use crate::memory::{Budget, Bytes};
 
 /// Beyond these, the tables would cost more than the walker does.

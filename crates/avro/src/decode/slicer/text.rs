@@ -1,7 +1,7 @@
 //! Checks one string in place. Most are ASCII, which is told without a call.
 
-use crate::decode::processor::Processor;
 use crate::decode::unchecked::OVERREAD;
+use crate::processor::Processor;
 
 /// simdutf8 checks anything shorter a byte at a time.
 const SHORTEST_VECTOR_CHECK: usize = 64;
@@ -44,7 +44,7 @@ fn validate(bytes: &[u8]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::decode::processor::with_build;
+    use crate::processor::with_build;
 
     fn agrees_with_std<P: Processor>() {
         // Miri is thousands of times slower.

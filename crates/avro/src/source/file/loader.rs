@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::group::{Block, Group, Obstacle};
-use crate::container::{Blocks, Codec, Header, Inflater, Window};
-use crate::decode::{Decoder, LANES, Run, Sliced};
+use crate::container::{Blocks, Codec, Header, Inflater, Window, snappy};
+use crate::decode::{Decoder, Run, Sliced};
 use crate::error::{Error, Result};
+use crate::lanes::LANES;
 use crate::memory::{Budget, Bytes};
 use crate::options::{OnDamage, ParsedOptions};
 
@@ -47,6 +48,8 @@ pub(super) struct Loader {
     pub(super) keeps_stored_blocks: bool,
     inflater: Inflater,
     inflated: Bytes,
+    /// The payloads of a group of snappy blocks, which are decompressed together once all are in the window.
+    snappy_payloads: Vec<Range<u64>>,
     /// Where the last group ends in `inflated`. `None` if it is not compressed, and so is decoded in the window.
     inflated_end: Option<usize>,
     read_size: u64,
@@ -59,6 +62,7 @@ impl Loader {
             keeps_stored_blocks: false,
             inflater: Inflater::default(),
             inflated: Bytes::new(budget),
+            snappy_payloads: Vec::new(),
             inflated_end: None,
             read_size: FIRST_READ,
         }
@@ -88,15 +92,14 @@ impl Loader {
         self.inflated.clear();
         let (mut blocks, mut next, mut bytes, mut obstacle) = (Vec::with_capacity(GROUP_BLOCKS), range.start, 0, None);
         while next < range.end.min(self.window.length()) {
-            match self.load_block(file, next, &range) {
+            match self.load_block(file, next, &range, bytes) {
                 Ok(Some(block)) => {
                     (next, bytes) = (block.end, bytes + block.run.data.len());
                     blocks.push(block);
                 }
                 Ok(None) => break,
                 Err(failed) => {
-                    // A block that was short of memory may fit once it has the buffers to itself.
-                    obstacle = Some(failed).filter(|failed| blocks.is_empty() || !failed.error.is_out_of_memory());
+                    obstacle = Some(failed);
                     break;
                 }
             }
@@ -106,6 +109,12 @@ impl Loader {
                 break;
             }
         }
+        if let Err((index, error)) = self.inflate_snappy(file) {
+            (next, obstacle) = (blocks[index].run.offset, Some(Obstacle { error, end: Some(blocks[index].end) }));
+            blocks.truncate(index);
+        }
+        // A block that was short of memory may fit once it has the buffers to itself.
+        obstacle.take_if(|failed| !blocks.is_empty() && failed.error.is_out_of_memory());
         self.inflated_end = (file.codec != Codec::Null).then(|| blocks.last().map_or(0, |last| last.run.data.end));
         if self.inflated_end.is_none() {
             // Loading may have moved the window, so only now do file offsets become indices.
@@ -117,6 +126,11 @@ impl Loader {
         Group::new(blocks, next, obstacle)
     }
 
+    fn inflate_snappy(&mut self, file: &OpenFile) -> Result<(), (usize, Error)> {
+        let payloads: Vec<_> = self.snappy_payloads.drain(..).map(|payload| self.window.get(payload)).collect();
+        snappy::inflate_all(&payloads, &mut self.inflated, file.decoder.options.max_block_bytes)
+    }
+
     fn is_full(&self, blocks: usize, bytes: usize, fills_lanes: bool) -> bool {
         let is_enough = match fills_lanes {
             true => bytes >= MIN_GROUP_BYTES && blocks.is_multiple_of(GROUP_BLOCKS),
@@ -125,26 +139,34 @@ impl Loader {
         is_enough || blocks == MAX_GROUP_BLOCKS || bytes >= MAX_GROUP_BYTES.min(self.inflated.budget().limit() / 16)
     }
 
-    /// The block at `offset`, for a group that begins `range`. `None` is the end of the file.
-    fn load_block(&mut self, file: &OpenFile, offset: u64, range: &Range<u64>) -> Result<Option<Block>, Obstacle> {
-        let is_compressed = file.codec != Codec::Null;
+    /// The block at `offset`, for a group that begins `range` and has `bytes` so far. `None` is the end of the file.
+    fn load_block(
+        &mut self,
+        file: &OpenFile,
+        offset: u64,
+        range: &Range<u64>,
+        bytes: usize,
+    ) -> Result<Option<Block>, Obstacle> {
         // After damage the group's blocks are searched and loaded again, and a stream cannot go back.
-        let keeps_group = !is_compressed || self.keeps_stored_blocks || self.window.is_stream();
+        let keeps_group =
+            matches!(file.codec, Codec::Null | Codec::Snappy) || self.keeps_stored_blocks || self.window.is_stream();
         let keep = if keeps_group { range.start } else { offset };
         let read_size = self.read_size.min(self.inflated.budget().limit() as u64 / 16);
         let ahead = (keep + read_size).max(offset + read_size / 8).min(range.end.saturating_add(PAST_END));
         let loaded = self.finder(file).load(offset, keep, ahead).map_err(|error| Obstacle { error, end: None })?;
         let Some(frame) = loaded else { return Ok(None) };
         let obstacle = |error: Error| Obstacle { error, end: Some(frame.end()) };
-        let data = if is_compressed {
-            let (start, payload) = (self.inflated.len(), self.window.get(frame.payload.clone()));
-            let limit = file.decoder.options.max_block_bytes;
-            self.inflater.inflate(file.codec, payload, &mut self.inflated, limit).map_err(obstacle)?;
-            start..self.inflated.len()
-        } else {
-            (frame.payload.start - range.start) as usize..(frame.payload.end - range.start) as usize
+        let (payload, limit) = (self.window.get(frame.payload.clone()), file.decoder.options.max_block_bytes);
+        let data = match file.codec {
+            Codec::Null => (frame.payload.start - range.start) as usize..(frame.payload.end - range.start) as usize,
+            Codec::Snappy => bytes..bytes + snappy::stated_size(payload, limit).map_err(obstacle)?,
+            codec => {
+                self.inflater.inflate(codec, payload, &mut self.inflated, limit).map_err(obstacle)?;
+                bytes..self.inflated.len()
+            }
         };
         let empty_items = file.decoder.walker().admit(frame.records, data.len()).map_err(obstacle)?;
+        self.snappy_payloads.extend((file.codec == Codec::Snappy).then(|| frame.payload.clone()));
         let run =
             Run { offset, data, first: 0, count: frame.records, is_last: true, empty_items, sliced: Sliced::Untried };
         Ok(Some(Block { run, end: frame.end(), is_checked: false }))

@@ -2,14 +2,14 @@
 
 use std::hint::select_unpredictable;
 
-use super::lane::{Lane, each_lane};
-use super::state::{Interpreter, Kernel};
+use super::state::{Interpreter, Kernel, Lane};
 use super::{nested, rare};
 use crate::decode::program::arrow::layout::lengths_of;
 use crate::decode::program::arrow::ops::{Extent, Op, Skipped, Target};
 use crate::decode::unchecked::{
-    Stop, boolean, int, little_endian, presence, symbol, take, unlikely, with_length, with_short_length, zigzag,
+    LengthHint, Stop, boolean, int, little_endian, presence, symbol, take, with_length, with_short_length, zigzag,
 };
+use crate::lanes::{each_lane, unlikely};
 use crate::varint::unzigzag;
 
 /// What [`Interpreter::together`] does.
@@ -56,6 +56,14 @@ pub(super) unsafe fn interpret<I: Interpreter, const N: usize>(
             }
         }};
     }
+    macro_rules! bytes {
+        ($target:ident, $optional:literal) => {
+            match kernel.length_hint($target.values) {
+                LengthHint::OneByte => leaf!($target, $optional, |at, present| with_short_length::<I>(at, end, present)? => span),
+                LengthHint::Longer => leaf!($target, $optional, |at, present| with_length::<I>(at, end, present)? => span),
+            }
+        };
+    }
     /// Matches each pair of a required and an optional operation to one body.
     macro_rules! dispatch {
         (
@@ -83,8 +91,6 @@ pub(super) unsafe fn interpret<I: Interpreter, const N: usize>(
                     Long | OptionalLong() -> i64: |at, present| unzigzag(zigzag::<I>(at, present)?);
                     Float | OptionalFloat() -> u32: |at, present| little_endian::<4>(at, present) as u32;
                     Double | OptionalDouble() -> u64: |at, present| little_endian::<8>(at, present);
-                    Bytes | OptionalBytes() -> span:
-                        |at, present| with_short_length::<I>(at, end, present, slots.length_hint(target.values))?;
                     Fixed | OptionalFixed(size) -> span: |at, present| take(at, end, u64::from(*size) * present)?;
                     Enum | OptionalEnum(table) -> u32: |at, present| symbol::<I>(at, table, present)?;
                     SkipLong | OptionalSkipLong(): |at, present| zigzag::<I>(at, present)?;
@@ -92,6 +98,8 @@ pub(super) unsafe fn interpret<I: Interpreter, const N: usize>(
                     SkipSmall | OptionalSkipSmall(size):
                         |at, present| *at = at.add((u64::from(*size) * present) as usize);
                     @others
+                    Op::Bytes(target) => bytes!(target, false),
+                    Op::OptionalBytes(target) => bytes!(target, true),
                     Op::SkipAll(values) => skip_all::<I, N>(values, &mut lanes, end)?,
                     &Op::Present(slot) => {
                         let validity = slots.row_zero::<u8>(slot);

@@ -10,7 +10,6 @@
 //!   were made for, and an operation writes its slot's width.
 
 mod interpret;
-mod lane;
 mod nested;
 mod packed;
 mod rare;
@@ -18,12 +17,12 @@ mod state;
 
 use std::ops::Range;
 
-use self::lane::Lane;
 pub(super) use self::state::Kernel;
-use self::state::Interpreter;
-use crate::decode::processor::{Portable, with_build};
+use self::state::{Interpreter, Lane};
 use crate::decode::program::arrow::ops::Op;
-use crate::decode::unchecked::{LANES, Stop};
+use crate::decode::unchecked::Stop;
+use crate::lanes::LANES;
+use crate::processor::{Portable, with_build};
 
 macro_rules! interpreter {
     ($name:ty $(, $features:literal)?) => {
@@ -59,7 +58,7 @@ macro_rules! interpreter {
 
 interpreter!(Portable);
 #[cfg(target_arch = "x86_64")]
-interpreter!(crate::decode::processor::Avx2, "avx2,bmi1,bmi2,popcnt");
+interpreter!(crate::processor::Avx2, "avx2,bmi1,bmi2,popcnt");
 
 impl Kernel<'_> {
     /// Decodes the runs into the rows that were made ready for them. `portable` rules out special instructions.

@@ -5,11 +5,11 @@
 
 use std::hint::select_unpredictable;
 
-use super::lane::{Lane, each_lane};
 use super::packed;
-use super::state::{Interpreter, Kernel};
+use super::state::{Interpreter, Kernel, Lane};
 use crate::decode::program::arrow::ops::{Body, List, Ops};
-use crate::decode::unchecked::{Stop, presence, take, unlikely, zigzag};
+use crate::decode::unchecked::{Stop, presence, take, zigzag};
+use crate::lanes::{each_lane, unlikely};
 
 /// How many turns the longest lane may keep the others waiting beyond all the rows that they have.
 const MAX_IDLE_TURNS: usize = 2;
@@ -211,9 +211,10 @@ unsafe fn decode_alone<I: Interpreter>(kernel: &mut Kernel<'_>, body: &Body, lan
     // SAFETY: the caller's promise is the same.
     unsafe {
         match &*body.ops {
-            [op] if body.is_packed && lane.rows >= packed::MIN_ITEMS => {
-                I::run(#[inline(always)] move || packed::decode::<I>(kernel, op, lane))
-            }
+            [op] if body.is_packed && lane.rows >= packed::MIN_ITEMS => I::run(
+                #[inline(always)]
+                move || packed::decode::<I>(kernel, op, lane),
+            ),
             ops => I::alone(kernel, ops, lane.at, lane.row, lane.rows),
         }
     }

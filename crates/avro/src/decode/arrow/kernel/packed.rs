@@ -1,7 +1,6 @@
 //! Long lists of plain numbers, which one lane decodes with no dispatch.
 
-use super::lane::Lane;
-use super::state::{Interpreter, Kernel};
+use super::state::{Interpreter, Kernel, Lane};
 use crate::decode::program::arrow::ops::Op;
 use crate::decode::unchecked::{Stop, each_integer, narrow, take};
 use crate::varint::unzigzag;
@@ -17,16 +16,26 @@ pub(super) unsafe fn decode<I: Interpreter>(kernel: &mut Kernel<'_>, op: &Op, la
         ($target:ident, $type:ty) => {{
             // The count was checked against the input, so the product is far from overflowing.
             let (start, bytes) = take(&mut at, end, (rows * size_of::<$type>()) as u64)?;
-            slots.row_zero::<$type>($target.values).add(row).cast::<u8>().copy_from_nonoverlapping(start, bytes as usize);
+            slots
+                .row_zero::<$type>($target.values)
+                .add(row)
+                .cast::<u8>()
+                .copy_from_nonoverlapping(start, bytes as usize);
         }};
     }
     macro_rules! integers {
         ($target:ident, $type:ty, |$bits:ident| $value:expr) => {{
             let values = slots.row_zero::<$type>($target.values).add(row);
-            each_integer::<I>(&mut at, end, rows, #[inline(always)] |index, $bits| {
-                values.add(index).write($value);
-                Ok(())
-            })?
+            each_integer::<I>(
+                &mut at,
+                end,
+                rows,
+                #[inline(always)]
+                |index, $bits| {
+                    values.add(index).write($value);
+                    Ok(())
+                },
+            )?
         }};
     }
     // SAFETY: by the kernel's two rules.

@@ -4,11 +4,11 @@ use super::state::{Interpreter, Kernel};
 use crate::decode::Walker;
 use crate::decode::arrow::columns::{MAX_OFFSET, past_offsets};
 use crate::decode::input::Input;
-use crate::decode::processor::Portable;
 use crate::decode::program::arrow::layout::{SlotId, lengths_of, marks_of};
 use crate::decode::program::arrow::ops::Rare;
 use crate::decode::unchecked::{Stop, int, little_endian, take, with_length, zigzag};
 use crate::error::Result;
+use crate::processor::Portable;
 use crate::schema::{Number, exact_double};
 use crate::varint::unzigzag;
 

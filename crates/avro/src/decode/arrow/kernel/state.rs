@@ -1,12 +1,14 @@
 //! What all of the kernel's operations work with.
 
-use super::lane::Lane;
-use crate::decode::arrow::columns::{Columns, Destination};
-use crate::decode::processor::Processor;
+use std::cell::Cell;
+
+use crate::decode::arrow::columns::Columns;
 use crate::decode::program::arrow::layout::SlotId;
 use crate::decode::program::arrow::ops::Op;
-use crate::decode::unchecked::{LANES, LengthHint, Stop};
+use crate::decode::unchecked::{LengthHint, Stop};
 use crate::decode::{Refusal, Run, Walker};
+use crate::lanes::LANES;
+use crate::processor::Processor;
 
 pub(in crate::decode::arrow) struct Kernel<'a> {
     pub(super) columns: &'a mut Columns,
@@ -22,6 +24,14 @@ pub(in crate::decode::arrow) struct Kernel<'a> {
     pub(in crate::decode::arrow) packed_bytes: usize,
     /// Why the kernel stopped, unless it was invalid input.
     pub(in crate::decode::arrow) refusal: Option<Refusal>,
+}
+
+/// Where a lane's next value is, the row that it goes to, and how many rows the lane has to decode.
+#[derive(Clone, Copy)]
+pub(super) struct Lane {
+    pub(super) at: *const u8,
+    pub(super) row: usize,
+    pub(super) rows: usize,
 }
 
 /// The interpreter, built for one kind of processor.
@@ -47,26 +57,20 @@ pub(super) trait Interpreter: Processor {
 
 /// The table of where each slot's rows go.
 #[derive(Clone, Copy)]
-pub(super) struct Slots(*const Destination);
+pub(super) struct Slots(*const Cell<*mut u8>);
 
 impl Slots {
     /// The address of a slot's first new row. It changes when its scope grows.
     #[inline(always)]
     pub(super) unsafe fn row_zero<T>(self, slot: SlotId) -> *mut T {
         // SAFETY: operations name only their layout's slots.
-        unsafe { (*self.0.add(slot as usize)).row_zero.get().cast() }
+        unsafe { (*self.0.add(slot as usize)).get().cast() }
     }
 
     #[inline(always)]
     pub(super) unsafe fn write<T>(self, slot: SlotId, row: usize, value: T) {
         // SAFETY: by the rule for writes.
         unsafe { self.row_zero::<T>(slot).add(row).write(value) }
-    }
-
-    #[inline(always)]
-    pub(super) unsafe fn length_hint(self, slot: SlotId) -> LengthHint {
-        // SAFETY: operations name only their layout's slots.
-        unsafe { (*self.0.add(slot as usize)).length_hint }
     }
 }
 
@@ -78,7 +82,13 @@ impl<'a> Kernel<'a> {
 
     #[inline(always)]
     pub(super) fn slots(&self) -> Slots {
-        Slots(self.columns.destinations.as_ptr())
+        Slots(self.columns.row_zeros.as_ptr())
+    }
+
+    #[inline(always)]
+    pub(super) unsafe fn length_hint(&self, slot: SlotId) -> LengthHint {
+        // SAFETY: operations name only their layout's slots.
+        unsafe { *self.columns.length_hints.get_unchecked(slot as usize) }
     }
 
     /// Notes which of `N` lanes goes on alone. A single one knows already.

@@ -234,7 +234,8 @@ impl Compiler<'_> {
             }
         }
         for default in &steps.defaults {
-            if let (Step::Union(branches), Ok((index, _))) = (&self.plan[default.node].step, varint::read(&default.encoded))
+            if let (Step::Union(branches), Ok((index, _))) =
+                (&self.plan[default.node].step, varint::read(&default.encoded))
                 && branches.get(index as usize).is_some_and(|&branch| self.is_null(branch))
             {
                 self.mark_holes(&children[default.index]);

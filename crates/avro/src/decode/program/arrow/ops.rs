@@ -68,7 +68,13 @@ impl Body {
     pub(super) fn new(ops: Ops) -> Self {
         let is_packed = matches!(
             *ops,
-            [Op::Float(_) | Op::Double(_) | Op::Int(_) | Op::IntAsLong(_) | Op::Long(_) | Op::SkipLong(_) | Op::SkipSmall(..)]
+            [Op::Float(_)
+                | Op::Double(_)
+                | Op::Int(_)
+                | Op::IntAsLong(_)
+                | Op::Long(_)
+                | Op::SkipLong(_)
+                | Op::SkipSmall(..)]
         );
         Self { is_repeatable: are_repeatable(&ops), is_packed, ops }
     }

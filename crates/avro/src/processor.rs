@@ -3,7 +3,7 @@
 use crate::varint;
 
 /// Each method needs the instructions that its implementation uses.
-pub(super) trait Processor {
+pub(crate) trait Processor {
     /// Compiles `work`, which must be inlined, with this build's instructions.
     unsafe fn run<T>(work: impl FnOnce() -> T) -> T;
 
@@ -28,20 +28,20 @@ macro_rules! with_build {
     ($portable:expr, $build:ident => $work:expr) => {
         match $portable {
             #[cfg(target_arch = "x86_64")]
-            false if $crate::decode::processor::has_fast_avx2() => {
-                type $build = $crate::decode::processor::Avx2;
+            false if $crate::processor::has_fast_avx2() => {
+                type $build = $crate::processor::Avx2;
                 $work
             }
             _ => {
-                type $build = $crate::decode::processor::Portable;
+                type $build = $crate::processor::Portable;
                 $work
             }
         }
     };
 }
-pub(super) use with_build;
+pub(crate) use with_build;
 
-pub(super) struct Portable;
+pub(crate) struct Portable;
 
 impl Processor for Portable {
     #[inline(never)]
@@ -84,12 +84,12 @@ impl Processor for Portable {
 
 /// Makes a bit of each of eight bytes, which are 0 or 1. The product gathers them in its top byte.
 #[inline(always)]
-pub(super) fn low_bits(bytes: u64) -> u8 {
+pub(crate) fn low_bits(bytes: u64) -> u8 {
     (bytes.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
 }
 
 #[cfg(target_arch = "x86_64")]
-pub(super) use avx2::{Avx2, has_fast_avx2};
+pub(crate) use avx2::{Avx2, has_fast_avx2};
 
 #[cfg(target_arch = "x86_64")]
 mod avx2 {
@@ -99,7 +99,7 @@ mod avx2 {
     use crate::varint::STOP_BITS;
 
     /// Only for use where [`has_fast_avx2`] holds.
-    pub(in crate::decode) struct Avx2;
+    pub(crate) struct Avx2;
 
     impl Processor for Avx2 {
         #[inline(never)]
@@ -162,7 +162,7 @@ mod avx2 {
     }
 
     /// Whether this processor has AVX2, BMI2, and a `pext` that is not microcode (as AMD's was before Zen 3).
-    pub(in crate::decode) fn has_fast_avx2() -> bool {
+    pub(crate) fn has_fast_avx2() -> bool {
         const ZEN_3_FAMILY: u32 = 0x19;
         if cfg!(miri) {
             // Miri has no `cpuid`.

@@ -1,12 +1,7 @@
-//! One of the blocks that are decoded side by side.
+//! Work on several blocks side by side. Within one block each step waits for the one before, but blocks are independent.
 
-/// Where a lane's next value is, the row that it goes to, and how many rows the lane has to decode.
-#[derive(Clone, Copy)]
-pub(super) struct Lane {
-    pub(super) at: *const u8,
-    pub(super) row: usize,
-    pub(super) rows: usize,
-}
+/// How many blocks take turns. Their loads do not wait for each other, and they share each dispatch.
+pub(crate) const LANES: usize = 4;
 
 /// Runs `$body` for each of `$count` lanes. A loop that the compiler left rolled would keep all pointers in memory.
 macro_rules! each_lane {
@@ -21,4 +16,8 @@ macro_rules! each_lane {
         })*
     };
 }
-pub(super) use each_lane;
+pub(crate) use each_lane;
+
+#[cold]
+#[inline(always)]
+pub(crate) fn unlikely() {}
