@@ -8,13 +8,13 @@ use crate::varint::{self, STOP_BITS, unzigzag};
 
 /// The most that is read from a value's start when it is copied or checked in one fixed move.
 pub(super) const OVERREAD: usize = 64;
-/// The longest value whose length takes one byte.
-const MAX_SHORT: usize = 63;
-/// The most that one operation moves its read pointer with no check: a union's tag, and a short value with its length.
-pub(super) const UNCHECKED_BYTES: usize = varint::MAX_BYTES + 1 + MAX_SHORT;
+/// The most that one operation moves its read pointer with no check: a union's tag and an integer.
+pub(super) const UNCHECKED_BYTES: usize = 2 * varint::MAX_BYTES;
+/// The longest value whose length takes one byte. The Arrow kernel steps over that much more with no check.
+pub(super) const MAX_SHORT: usize = 63;
 /// The largest value of a fixed size that is stepped over with no check.
 pub(super) const MAX_SMALL: usize = size_of::<f64>();
-const _: () = assert!(MAX_SMALL <= MAX_SHORT && 2 * varint::MAX_BYTES <= MAX_SHORT);
+const _: () = assert!(varint::MAX_BYTES + MAX_SMALL <= UNCHECKED_BYTES && UNCHECKED_BYTES <= OVERREAD);
 /// In an enum's table: the reader has no such symbol.
 pub(super) const NO_SYMBOL: u32 = u32::MAX;
 

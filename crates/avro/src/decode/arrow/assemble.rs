@@ -10,7 +10,7 @@ use arrow_schema::DataType;
 use super::columns::Columns;
 use crate::decode::program::arrow::layout::{Column, Shape, SlotId};
 use crate::error::{Error, Result};
-use crate::processor::low_bits;
+use crate::processor::{Processor, low_bits, with_build};
 use crate::stack;
 
 impl Columns {
@@ -35,8 +35,7 @@ impl Columns {
                 }
                 (&Shape::Converted(index), data_type) => self.converted(index, data_type, rows, nulls)?,
                 (Shape::List { lengths, scope, items }, data_type) => {
-                    let lengths = self.buffers[*lengths as usize].values::<u32>(rows);
-                    let offsets = OffsetBuffer::from_lengths(lengths.iter().map(|&length| length as usize));
+                    let offsets = self.offsets(*lengths, rows);
                     let (field, count) = (items.field.clone(), self.scopes[*scope as usize].kept);
                     let items = stack::guarded(|| self.assemble(items, count))?;
                     match data_type {
@@ -90,6 +89,18 @@ impl Columns {
         let width = self.program.layout.slots[slot as usize].kind.width();
         // SAFETY: the caller's promise is the same.
         unsafe { self.buffers[slot as usize].lend(count * width) }
+    }
+
+    unsafe fn offsets(&self, lengths: SlotId, rows: usize) -> OffsetBuffer<i32> {
+        let mut offsets = Vec::<i32>::with_capacity(rows + 1);
+        offsets.push(0);
+        // SAFETY: there is room for an end per row. The lengths add up to the items, which `gather` kept within `i32`.
+        unsafe {
+            let (lengths, ends) = (self.buffers[lengths as usize].values(rows), offsets.as_mut_ptr().add(1).cast());
+            with_build!(false, Build => Build::run(#[inline(always)] || Build::write_ends(lengths, 0, ends)));
+            offsets.set_len(rows + 1);
+            OffsetBuffer::new_unchecked(offsets.into())
+        }
     }
 
     unsafe fn bits(&self, slot: SlotId, rows: usize) -> BooleanBuffer {

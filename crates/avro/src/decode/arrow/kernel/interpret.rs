@@ -115,10 +115,12 @@ pub(super) unsafe fn interpret<I: Interpreter, const N: usize>(
                 }
             }
         }
-        each_lane!(index < N => if lanes[index].at > end {
+        let mut furthest = lanes[0].at;
+        each_lane!(index < N => furthest = furthest.max(lanes[index].at));
+        if furthest > end {
             unlikely();
             return Err(Stop);
-        });
+        }
         turn += 1;
         if turn >= turns {
             each_lane!(index < N => given[index].at = lanes[index].at);

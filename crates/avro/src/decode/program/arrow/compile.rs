@@ -6,7 +6,7 @@ use super::layout::{Column, Conversion, Convert, Layout, MAX_MOVE, Shape, SlotId
 use super::ops::{Body, List, ListTarget, Op, Ops, Rare, Target};
 use super::skips::join;
 use super::verify;
-use crate::decode::unchecked::{MAX_SMALL, NO_SYMBOL, UNCHECKED_BYTES};
+use crate::decode::unchecked::{MAX_SHORT, MAX_SMALL, NO_SYMBOL, UNCHECKED_BYTES};
 use crate::error::{Error, Result};
 use crate::options::ParsedOptions;
 use crate::schema::{FieldStep, Kind, NodeId, Number, Plan, RecordSteps, Step, TypeId, WiderDecimal, too_large};
@@ -52,7 +52,9 @@ impl Program {
             scope.slots.extend((!matches!(slot.kind, SlotKind::Converted(_))).then_some(id));
         }
         // Every loop checks its read pointer once per turn, so no operation runs twice between two checks.
-        Ok(Self { layout, ops, scopes, has_holes, padding: size * UNCHECKED_BYTES + MAX_MOVE })
+        // Nor is a column written twice.
+        let padding = size * UNCHECKED_BYTES + layout.conversions.len() * MAX_SHORT + MAX_MOVE;
+        Ok(Self { layout, ops, scopes, has_holes, padding })
     }
 }
 
