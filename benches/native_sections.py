@@ -76,8 +76,9 @@ def threads(setting: Setting) -> str:
         "one file of 640 MB, null codec": "trips-x10.null.avro",
         "one file of 64 MB, deflate": "trips.deflate.avro",
         "2,000 files of 64 KB, null codec": "trips-small",
-        "blocks of 16 MB, null codec": "trips-16mb.null.avro",
-        "blocks of 16 MB, deflate": "trips-16mb.deflate.avro",
+        "40 blocks of 16 MB, null codec": "trips-16mb-x10.null.avro",
+        "4 blocks of 16 MB, null codec": "trips-16mb.null.avro",
+        "4 blocks of 16 MB, deflate": "trips-16mb.deflate.avro",
     }
     with setting.native() as worker:
         for label, name in inputs.items():

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::varint;
+use crate::{system, varint};
 
 /// Shared by all threads and buffers of one reader or scan.
 #[derive(Clone, Debug)]
@@ -73,7 +73,9 @@ impl Lease {
         vec.try_reserve_exact(capacity - vec.len()).map_err(|_| {
             let cause = format!("the system is out of memory: {} bytes were refused", self.bytes);
             Error::new(ErrorKind::Limit, cause).out_of_memory()
-        })
+        })?;
+        system::prefer_huge_pages(vec);
+        Ok(())
     }
 }
 

@@ -1,4 +1,4 @@
-//! Asks the system for room before taking it, where a refusal would end the process.
+//! Asks the system about memory: for room before it is taken, where a refusal would end the process, and for pages.
 
 /// A thread's stack, its buffers, and the 64 MiB that glibc reserves for its allocations.
 const THREAD_BYTES: usize = 128 << 20;
@@ -26,4 +26,19 @@ pub(crate) fn threads_that_fit(wanted: usize) -> usize {
         return wanted;
     }
     (1..=wanted).rev().find(|threads| has_room(THREAD_BYTES.saturating_mul(threads + 1))).unwrap_or(0)
+}
+
+/// Asks for huge pages behind a buffer of 4 MiB or more. Filling it then takes hundreds of times fewer page faults.
+pub(crate) fn prefer_huge_pages<T>(buffer: &Vec<T>) {
+    #[cfg(all(target_os = "linux", not(miri)))]
+    if let bytes @ 0x40_0000.. = buffer.capacity() * size_of::<T>() {
+        // SAFETY: the advice changes no contents, so it does no harm to whatever shares the first and last page.
+        unsafe {
+            // Advice for only a part of the allocator's mapping would split it, and it could no longer grow in place.
+            let before = buffer.as_ptr().addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+            let start = buffer.as_ptr().wrapping_byte_sub(before).cast_mut().cast();
+            libc::madvise(start, before + bytes + size_of::<usize>(), libc::MADV_HUGEPAGE);
+        }
+    }
+    let _ = buffer;
 }

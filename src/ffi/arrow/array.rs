@@ -2,11 +2,12 @@
 
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
+use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{ByteArrayType, Int32Type};
-use arrow_array::{Array, GenericByteArray, RecordBatch, downcast_primitive_array};
-use arrow_buffer::Buffer;
+use arrow_array::{ArrayRef, GenericByteArray, RecordBatch, downcast_primitive_array};
+use arrow_buffer::{BooleanBuffer, Buffer};
 use arrow_schema::DataType;
 
 use crate::ffi::call::catching;
@@ -30,12 +31,25 @@ pub struct ArrowArray {
 /// What one array owns. A consumer may move a child out and keep it longer than its parent.
 #[derive(Default)]
 struct Owned {
+    /// Keeps the buffers alive. It is dropped before the children, so that its drop does not recurse.
+    _array: Option<ArrayRef>,
+    /// Copies of the bitmaps that did not start at their first bit.
+    shifted: Vec<Buffer>,
     /// Validity first.
-    buffers: [Option<Buffer>; 3],
     addresses: [*const c_void; 3],
     children: Vec<ArrowArray>,
     child_addresses: Vec<*mut ArrowArray>,
     dictionary: Option<ArrowArray>,
+}
+
+impl Owned {
+    fn address_of_bits(&mut self, bits: &BooleanBuffer) -> *const c_void {
+        if bits.offset() == 0 {
+            return address(bits.inner());
+        }
+        self.shifted.push(bits.sliced());
+        address(&self.shifted[self.shifted.len() - 1])
+    }
 }
 
 impl ArrowArray {
@@ -54,44 +68,55 @@ impl ArrowArray {
     };
 
     pub(super) fn of_batch(batch: RecordBatch) -> Result<Self> {
-        let children = batch.columns().iter().map(|column| Self::of(column)).collect::<Result<_>>()?;
-        Ok(Self::owning(Owned { children, ..Owned::default() }, batch.num_rows(), 0, 1))
+        let (_, columns, rows) = batch.into_parts();
+        let children = Self::of_each(columns.into_iter(), Self::of)?;
+        Ok(Self::owning(Owned { children, ..Owned::default() }, rows, 0, 1))
     }
 
-    fn of(array: &dyn Array) -> Result<Self> {
-        let mut owned = Owned::default();
-        let nested = |child: &dyn Array| stack::guarded(|| Self::of(child));
+    /// Collecting results would grow the vector step by step.
+    fn of_each<T>(arrays: impl ExactSizeIterator<Item = T>, of: impl Fn(T) -> Result<Self>) -> Result<Vec<Self>> {
+        let mut exported = Vec::with_capacity(arrays.len());
+        for array in arrays {
+            exported.push(of(array)?);
+        }
+        Ok(exported)
+    }
+
+    fn of(held: ArrayRef) -> Result<Self> {
+        let (mut owned, array) = (Owned::default(), &*held);
+        let nested = |child: &ArrayRef| stack::guarded(|| Self::of(child.clone()));
         let (first, second) = downcast_primitive_array! {
-            array => (Some(array.values().inner().clone()), None),
+            array => (Some(address(array.values().inner())), None),
             DataType::Null => return Ok(Self::owning(owned, array.len(), array.len(), 0)),
-            DataType::Boolean => (Some(array.as_boolean().values().sliced()), None),
+            DataType::Boolean => (Some(owned.address_of_bits(array.as_boolean().values())), None),
             DataType::Utf8 => offsets_and_data(array.as_string::<i32>()),
             DataType::Binary => offsets_and_data(array.as_binary::<i32>()),
-            DataType::FixedSizeBinary(_) => (Some(array.as_fixed_size_binary().values().clone()), None),
+            DataType::FixedSizeBinary(_) => (Some(address(array.as_fixed_size_binary().values())), None),
             DataType::Dictionary(..) => {
                 let dictionary = array.as_dictionary::<Int32Type>();
-                owned.dictionary = Some(Self::of(dictionary.values())?);
-                (Some(dictionary.keys().values().inner().clone()), None)
+                owned.dictionary = Some(Self::of(dictionary.values().clone())?);
+                (Some(address(dictionary.keys().values().inner())), None)
             }
             DataType::List(_) => {
                 let list = array.as_list::<i32>();
                 owned.children = vec![nested(list.values())?];
-                (Some(list.offsets().inner().inner().clone()), None)
+                (Some(address(list.offsets().inner().inner())), None)
             }
             DataType::Map(..) => {
-                owned.children = vec![nested(array.as_map().entries())?];
-                (Some(array.as_map().offsets().inner().inner().clone()), None)
+                owned.children = vec![nested(&(Arc::new(array.as_map().entries().clone()) as ArrayRef))?];
+                (Some(address(array.as_map().offsets().inner().inner())), None)
             }
             DataType::Struct(_) => {
-                owned.children = array.as_struct().columns().iter().map(|child| nested(child)).collect::<Result<_>>()?;
+                owned.children = Self::of_each(array.as_struct().columns().iter(), nested)?;
                 (None, None)
             }
             other => return Err(Error::internal(format!("cannot export a column of {other}"))),
         };
         let buffers = 1 + usize::from(first.is_some()) + usize::from(second.is_some());
-        owned.buffers = [array.nulls().map(|nulls| nulls.inner().sliced()), first, second];
-        owned.addresses = owned.buffers.each_ref().map(|buffer| buffer.as_ref().map_or(null(), address));
-        Ok(Self::owning(owned, array.len(), array.null_count(), buffers))
+        let validity = array.nulls().map(|nulls| owned.address_of_bits(nulls.inner()));
+        owned.addresses = [validity, first, second].map(|address| address.unwrap_or(null()));
+        let (length, null_count) = (array.len(), array.null_count());
+        Ok(Self::owning(Owned { _array: Some(held), ..owned }, length, null_count, buffers))
     }
 
     fn owning(owned: Owned, length: usize, null_count: usize, buffers: usize) -> Self {
@@ -122,8 +147,8 @@ fn address(buffer: &Buffer) -> *const c_void {
     if buffer.is_empty() { (&raw const NOTHING).cast() } else { buffer.as_ptr().cast() }
 }
 
-fn offsets_and_data<T: ByteArrayType>(array: &GenericByteArray<T>) -> (Option<Buffer>, Option<Buffer>) {
-    (Some(array.offsets().inner().inner().clone()), Some(array.values().clone()))
+fn offsets_and_data<T: ByteArrayType>(array: &GenericByteArray<T>) -> (Option<*const c_void>, Option<*const c_void>) {
+    (Some(address(array.offsets().inner().inner())), Some(address(array.values())))
 }
 
 unsafe extern "C" fn release(array: *mut ArrowArray) {

@@ -37,6 +37,18 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
+    /// From the first `bytes` of the block at `offset`.
+    #[inline]
+    fn parse(bytes: &[u8], offset: u64) -> Result<Self> {
+        let (records, first) = non_negative(bytes, "record count").map_err(|error| match bytes.starts_with(MAGIC) {
+            true => error.with_advice("another Avro file starts here, and container files cannot be joined end to end"),
+            false => error,
+        })?;
+        let (size, second) = non_negative(&bytes[first..], "size")?;
+        let start = offset + (first + second) as u64;
+        Ok(Self { offset, records, payload: start..start.saturating_add(size).min(u64::MAX - MARKER) })
+    }
+
     /// The offset of the next block.
     pub(crate) fn end(&self) -> u64 {
         self.payload.end + MARKER
@@ -86,20 +98,21 @@ impl Blocks<'_> {
         frame.map(|frame| self.check_marker(&frame).map(|()| frame)).transpose()
     }
 
+    /// Where the block at `offset` says that it ends. Nothing checks that, and the window stays where it is.
+    pub(crate) fn stated_end(&mut self, offset: u64) -> Result<Option<u64>> {
+        let mut buffer = [0; PREFIX as usize];
+        let bytes = &mut buffer[..PREFIX.min(self.window.length().saturating_sub(offset)) as usize];
+        self.window.peek(offset, bytes)?;
+        Ok(Frame::parse(bytes, offset).ok().map(|frame| frame.end()))
+    }
+
     #[inline]
     fn prefix(&mut self, offset: u64, keep: u64, ahead: u64) -> Result<Option<Frame>> {
         self.window.load(keep..offset + PREFIX, ahead)?;
         if offset >= self.window.length() {
             return Ok(None);
         }
-        let bytes = self.window.get(offset..offset + PREFIX);
-        let (records, first) = non_negative(bytes, "record count").map_err(|error| match bytes.starts_with(MAGIC) {
-            true => error.with_advice("another Avro file starts here, and container files cannot be joined end to end"),
-            false => error,
-        })?;
-        let (size, second) = non_negative(&bytes[first..], "size")?;
-        let start = offset + (first + second) as u64;
-        let frame = Frame { offset, records, payload: start..start.saturating_add(size).min(u64::MAX - MARKER) };
+        let frame = Frame::parse(self.window.get(offset..offset + PREFIX), offset)?;
         self.check_length(&frame)?;
         Ok(Some(frame))
     }

@@ -37,7 +37,8 @@ impl Storage for LocalStorage {
         }
         let stamp = Stamp::of(&metadata);
         let first = || Arc::new(Mutex::new(Seen { first: stamp, latest: stamp, samples: BTreeMap::new() }));
-        Ok(Box::new(LocalFile { file, seen: lock(&self.opened).entry(name.to_owned()).or_insert_with(first).clone() }))
+        let seen = lock(&self.opened).entry(name.to_owned()).or_insert_with(first).clone();
+        Ok(Box::new(LocalFile { file, seen, stamp, is_just_opened: true }))
     }
 }
 
@@ -55,6 +56,11 @@ impl Stamp {
     fn of(file: &Metadata) -> Self {
         let contents = (file.len(), file.mtime(), file.mtime_nsec());
         Self { contents, touched: (file.ctime(), file.ctime_nsec()), inode: file.ino() }
+    }
+
+    fn version(&self) -> String {
+        let (_, seconds, nanoseconds) = self.contents;
+        format!("{seconds}.{nanoseconds:09}")
     }
 }
 
@@ -101,28 +107,31 @@ impl Seen {
 
 pub(super) fn describe(path: String, metadata: &Metadata) -> FileInfo {
     if metadata.is_file() {
-        FileInfo::new(path, metadata.len()).with_version(version(metadata))
+        FileInfo::new(path, metadata.len()).with_version(Stamp::of(metadata).version())
     } else {
         FileInfo::new(path, UNKNOWN_SIZE)
     }
 }
 
-fn version(metadata: &Metadata) -> String {
-    format!("{}.{:09}", metadata.mtime(), metadata.mtime_nsec())
-}
-
+/// Its size and then its version are asked for together, so one system call answers both.
 struct LocalFile {
     file: File,
     seen: Arc<Mutex<Seen>>,
+    /// As the file was when its size was last asked for, or when it was opened.
+    stamp: Stamp,
+    is_just_opened: bool,
 }
 
 impl StorageFile for LocalFile {
     fn size(&mut self) -> io::Result<u64> {
-        Ok(self.file.metadata()?.len())
+        if !std::mem::take(&mut self.is_just_opened) {
+            self.stamp = Stamp::of(&self.file.metadata()?);
+        }
+        Ok(self.stamp.contents.0)
     }
 
     fn version(&mut self) -> io::Result<Option<String>> {
-        Ok(Some(version(&self.file.metadata()?)))
+        Ok(Some(self.stamp.version()))
     }
 
     fn read_at(&mut self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {

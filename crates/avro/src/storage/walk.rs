@@ -51,7 +51,7 @@ struct Walk<'a> {
     /// Where the walk starts, without links.
     top: PathBuf,
     folders: BTreeSet<(Route, Place)>,
-    files: Vec<(Route, Metadata)>,
+    files: Vec<(Route, Box<Metadata>)>,
     matches_folder: bool,
 }
 
@@ -109,9 +109,11 @@ impl Walk<'_> {
             return Ok(());
         }
         let resolve = || -> io::Result<_> {
-            let is_link = entry.file_type()?.is_symlink();
-            let real = if is_link { without_links(entry.path()) } else { folder.real.join(&name) };
-            Ok((entry.path().metadata()?, folder.to(&name, real, is_link)))
+            Ok(match entry.file_type()?.is_symlink() {
+                true => (entry.path().metadata()?, folder.to(&name, without_links(entry.path()), true)),
+                // This looks up one name in the open folder, and not the whole path again.
+                false => (entry.metadata()?, folder.to(&name, folder.real.join(&name), false)),
+            })
         };
         match resolve() {
             Ok((metadata, route)) if metadata.is_dir() => {
@@ -121,7 +123,7 @@ impl Walk<'_> {
                 let inside = if leads_above { self.pattern.enter_spelled(place, &text) } else { inside };
                 self.folders.extend(inside.map(|inside| (route.into_folder(), inside)));
             }
-            Ok((metadata, route)) if matches && metadata.is_file() => self.files.push((route, metadata)),
+            Ok((metadata, route)) if matches && metadata.is_file() => self.files.push((route, Box::new(metadata))),
             Err(error) if matches || !is_absent(&error) => {
                 return Err(failure(&error, Path::new(&folder.shown).join(&name)));
             }
@@ -131,12 +133,14 @@ impl Walk<'_> {
     }
 
     fn finish(mut self) -> Result<Listed> {
-        self.files.sort_by(|(a, _), (b, _)| a.cmp(b));
-        let (mut paths, mut inodes, mut files) = (HashSet::new(), HashSet::new(), Vec::new());
+        self.files.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
+        let count = self.files.len();
+        let (mut paths, mut inodes, mut files) =
+            (HashSet::with_capacity(count), HashSet::new(), Vec::with_capacity(count));
         for (route, metadata) in self.files {
             // Some file systems make their inode numbers up, so a number counts only where there are hard links.
             let inode = (metadata.dev(), metadata.ino(), metadata.len(), metadata.mtime(), metadata.mtime_nsec());
-            if paths.insert(route.real) && (metadata.nlink() < 2 || inodes.insert(inode)) {
+            if paths.insert(route.real.into_os_string()) && (metadata.nlink() < 2 || inodes.insert(inode)) {
                 let path = route.shown.into_string().map_err(|path| {
                     Error::new(ErrorKind::Unsupported, "the file's name is not UTF-8").in_file(&path.to_string_lossy())
                 })?;

@@ -1,5 +1,6 @@
 //! The loop behind every reader and scan, and the owner of its read-ahead.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -132,9 +133,9 @@ impl Driver {
 
 /// A driver assigns what is unclaimed of its current file.
 impl Assignment for Driver {
-    fn range(&self) -> (Source, FileRange) {
+    fn range(&self) -> (Cow<'_, Source>, FileRange) {
         let claims = self.claims();
-        (claims.source.clone(), claims.rest_of_file())
+        (Cow::Owned(claims.source.clone()), claims.rest_of_file())
     }
 
     fn end(&self) -> u64 {

@@ -1,5 +1,6 @@
 //! What a decoder is asked to read.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::source::definition::{Resume, Source};
@@ -45,7 +46,7 @@ impl FileRange {
 /// Tells a decoder its range, whose end may move while it reads.
 pub(crate) trait Assignment {
     /// Asked once, as the range begins.
-    fn range(&self) -> (Source, FileRange);
+    fn range(&self) -> (Cow<'_, Source>, FileRange);
 
     /// No block that starts at or after this offset is wanted.
     fn end(&self) -> u64;

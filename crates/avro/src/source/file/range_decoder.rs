@@ -8,10 +8,11 @@ use super::assignment::{Assignment, FileRange, Start};
 use super::block_decoder::BlockDecoder;
 use super::event::Event;
 use super::loader::{FIRST_READ, OpenFile};
-use crate::container::Codec;
+use crate::container::{Codec, Header};
 use crate::decode::{Decoder, Output};
 use crate::error::{Error, Result};
 use crate::memory::Budget;
+use crate::source::catalog::Catalog;
 use crate::source::damage::Damage;
 use crate::source::definition::{Resume, Source};
 use crate::source::fileset::FileSet;
@@ -31,6 +32,9 @@ pub(crate) struct RangeDecoder {
     prefetched: Option<Prefetched>,
     file: FileInfo,
     state: State,
+    /// What the last file's decoder came from, and that file once it is closed. The next one often has its schema.
+    catalog: Option<Arc<Catalog>>,
+    closed: Option<OpenFile>,
     /// False between ranges. The file stays open, since the next range may be in it too.
     is_in_range: bool,
     block_decoder: BlockDecoder,
@@ -50,6 +54,8 @@ impl RangeDecoder {
             prefetched: prefetched.cloned(),
             file: FileInfo::new("", 0),
             state: State::Closed,
+            catalog: None,
+            closed: None,
             is_in_range: false,
             block_decoder: BlockDecoder::new(budget, cancelled.clone()),
             peeked_past: Vec::new(),
@@ -81,13 +87,22 @@ impl RangeDecoder {
         })
     }
 
+    /// Where the next block says that it ends, which may be untrue.
+    pub(crate) fn stated_block_end(&mut self) -> Result<Option<u64>> {
+        let State::Open(_, open) = &self.state else { return Ok(None) };
+        let offset = self.block_decoder.position();
+        self.block_decoder.loader.finder(open).stated_end(offset).map_err(|error| error.in_file(&self.file.path))
+    }
+
     /// Gives up the range before its end.
     pub(crate) fn leave_range(&mut self) {
         self.is_in_range = false;
     }
 
     pub(crate) fn close(&mut self) {
-        self.state = State::Closed;
+        if let State::Open(_, open) = std::mem::replace(&mut self.state, State::Closed) {
+            self.closed = Some(open);
+        }
         self.block_decoder.loader.window.detach();
     }
 
@@ -121,7 +136,8 @@ impl RangeDecoder {
         let ahead = if bytes.start == 0 { first_read } else { 0 };
         match self.files.opener().open(&self.file, prefetched, &mut self.block_decoder.loader.window, ahead) {
             Ok(header) => {
-                let (codec, decoder) = (Codec::from_name(header.codec())?, source.catalog().decoder(header.schema())?);
+                let (codec, decoder) =
+                    (Codec::from_name(header.codec())?, self.decoder_for(&header, source.catalog())?);
                 Ok(State::Open(index, OpenFile { header, codec, decoder }))
             }
             // The range that owns offset 0 reports the whole file.
@@ -129,6 +145,17 @@ impl RangeDecoder {
                 Ok(State::Unreadable(bytes.contains(&0).then_some(error)))
             }
             Err(error) => Err(error),
+        }
+    }
+
+    /// Threads that asked the catalog for every small file would wait for each other.
+    fn decoder_for(&mut self, header: &Header, catalog: &Arc<Catalog>) -> Result<Arc<Decoder>> {
+        if !self.catalog.as_ref().is_some_and(|last| Arc::ptr_eq(last, catalog)) {
+            (self.catalog, self.closed) = (Some(catalog.clone()), None);
+        }
+        match self.closed.take() {
+            Some(closed) if closed.header.schema() == header.schema() => Ok(closed.decoder),
+            _ => catalog.decoder(header.schema()),
         }
     }
 

@@ -3,6 +3,7 @@
 //! A task after a file's first only guesses where its first block is. That is compared with where the previous
 //! task ended, so data that imitates a block costs time and nothing else.
 
+use super::lender::Lent;
 use super::pool::{MakeOutput, Pool};
 use crate::decode::Output;
 use crate::error::Result;
@@ -27,7 +28,7 @@ enum Workers<O: Output> {
     Several(Pool<O>),
 }
 
-impl<O: Output<Batch: Send> + Send + 'static> Engine<O> {
+impl<O: Output<Batch: Lent> + Send + 'static> Engine<O> {
     pub(super) fn new(threads: usize, make_output: MakeOutput<O>) -> Self {
         Self { threads, make_output, workers: Workers::NotStarted, expected: 0, must_leave_task: false }
     }

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use arrow_array::RecordBatch;
 
 use super::engine::Engine;
+use super::lender::Lent;
 use super::pool::MakeOutput;
 use super::queue::first_task_bytes;
 use crate::decode::{ArrowOutput, CheckOutput, JsonLines, JsonStyle, Output};
@@ -65,7 +66,7 @@ struct Running<O: Output> {
     driver: Driver,
 }
 
-impl<O: Output<Batch: Send> + Send + 'static> Batches<O::Batch> for Running<O> {
+impl<O: Output<Batch: Lent> + Send + 'static> Batches<O::Batch> for Running<O> {
     fn next(&mut self) -> Result<Option<O::Batch>> {
         Ok(self.driver.next(|driver| self.engine.next(driver))?.map(|claimed| claimed.batch))
     }
@@ -88,8 +89,11 @@ impl Source {
     }
 }
 
-impl<B: Send + 'static> Scan<B> {
-    fn new<O: Output<Batch = B> + Send + 'static>(source: &Source, make_output: MakeOutput<O>) -> Result<Self> {
+impl<B: 'static> Scan<B> {
+    fn new<O: Output<Batch = B> + Send + 'static>(source: &Source, make_output: MakeOutput<O>) -> Result<Self>
+    where
+        B: Lent,
+    {
         let files = source.files()?;
         let is_one_task = files.len() == 1 && source.estimated_size()? <= first_task_bytes(source.options());
         let threads = match source.options().threads {

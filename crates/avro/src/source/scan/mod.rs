@@ -6,6 +6,7 @@
 mod batch_reader;
 mod engine;
 mod iterator;
+mod lender;
 mod pool;
 mod queue;
 

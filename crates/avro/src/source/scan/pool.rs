@@ -3,6 +3,7 @@
 //! The caller's thread is one of them: it decodes while its next batch is not ready. A thread that only
 //! waited would have to take a busy core each time it was woken.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -13,13 +14,14 @@ use std::time::Duration;
 // Unlike the standard one, this condition variable makes no system call while nobody waits.
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
+use super::lender::{Lender, Lent};
 use super::queue::{Outcome, Queue, Task, Turn};
 use crate::decode::Output;
 use crate::error::{Error, Result};
 use crate::memory::Budget;
 use crate::source::definition::Source;
 use crate::source::driver::Driver;
-use crate::source::file::{Assignment, Event, FileRange, RangeDecoder};
+use crate::source::file::{Assignment, Decoded, Event, FileRange, RangeDecoder};
 use crate::source::remote::Prefetched;
 use crate::system;
 
@@ -52,9 +54,11 @@ struct Worker<O> {
     decoder: RangeDecoder,
     output: O,
     held: Option<Task>,
+    /// The caller's thread needs none, since its batches stay with it.
+    lender: Option<Lender>,
 }
 
-impl<O: Output<Batch: Send> + 'static> Pool<O> {
+impl<O: Output<Batch: Lent> + 'static> Pool<O> {
     /// Starts one thread fewer than `threads`, or as many as the system gives. They read from `first` on.
     pub(super) fn start(driver: &Driver, first: FileRange, threads: usize, make_output: &MakeOutput<O>) -> Self {
         let (source, prefetched) = (driver.claims().source.clone(), driver.prefetched().cloned());
@@ -76,7 +80,7 @@ impl<O: Output<Batch: Send> + 'static> Pool<O> {
             std::thread::Builder::new().name("rangeio-scan".into()).spawn(move || shared.work()).ok()
         };
         let (threads, cancelled) = ((1..threads).map_while(spawn).collect(), driver.tally.cancelled.clone());
-        Self { own: Box::new(shared.worker(&cancelled)), shared, cancelled, threads }
+        Self { own: Box::new(shared.worker(&cancelled, None)), shared, cancelled, threads }
     }
 
     /// The range of the first task that has not been left, and its next event.
@@ -117,14 +121,14 @@ impl<O: Output> Drop for Pool<O> {
     }
 }
 
-impl<O: Output> Shared<O> {
-    fn worker(&self, stop: &Arc<AtomicBool>) -> Worker<O> {
+impl<O: Output<Batch: Lent>> Shared<O> {
+    fn worker(&self, stop: &Arc<AtomicBool>, lender: Option<Lender>) -> Worker<O> {
         let decoder = RangeDecoder::new(&self.source.files, self.prefetched.as_ref(), &self.budget, stop);
-        Worker { decoder, output: (self.make_output)(&self.budget), held: None }
+        Worker { decoder, output: (self.make_output)(&self.budget), held: None, lender }
     }
 
     fn work(&self) {
-        let mut worker = self.worker(&self.stopping);
+        let mut worker = self.worker(&self.stopping, Some(Lender::default()));
         let mut queue = self.queue.lock();
         while !self.stopping.load(Relaxed) {
             match queue.turn(&mut worker.held) {
@@ -136,13 +140,19 @@ impl<O: Output> Shared<O> {
     }
 
     /// Decodes the task's next event without the lock, and adds it to the queue.
-    fn step(&self, worker: &mut Worker<O>, task: Task, queue: &mut MutexGuard<'_, Queue<O::Batch>>) {
-        match MutexGuard::unlocked(queue, || catch_unwind(AssertUnwindSafe(|| self.decode(worker, &task)))) {
+    fn step(&self, worker: &mut Worker<O>, mut task: Task, queue: &mut MutexGuard<'_, Queue<O::Batch>>) {
+        match MutexGuard::unlocked(queue, || catch_unwind(AssertUnwindSafe(|| self.decode(worker, &mut task)))) {
             Ok(outcome) => {
-                if queue.is_first(&task) && !matches!(outcome, Ok(Event::Began(_))) {
+                let (is_due, was_blocked) =
+                    (queue.is_first(&task) && !matches!(outcome, Ok(Event::Began(_))), queue.is_cut_unknown());
+                worker.held = queue.push(task, outcome);
+                let can_cut = was_blocked && !queue.is_cut_unknown();
+                if is_due || can_cut {
                     self.produced.notify_all();
                 }
-                worker.held = queue.push(task, outcome);
+                if can_cut {
+                    self.consumed.notify_all();
+                }
             }
             // Nothing of this worker's can be trusted now, and it gets no further task.
             Err(payload) => {
@@ -152,13 +162,24 @@ impl<O: Output> Shared<O> {
         }
     }
 
-    fn decode(&self, worker: &mut Worker<O>, task: &Task) -> Outcome<O::Batch> {
+    fn decode(&self, worker: &mut Worker<O>, task: &mut Task) -> Outcome<O::Batch> {
+        let Worker { decoder, output, lender, .. } = worker;
         if task.began.is_none() {
-            worker.decoder.leave_range();
+            decoder.leave_range();
+            lender.iter_mut().for_each(Lender::free_returned);
         }
-        let outcome = worker.decoder.next(&mut worker.output, &FixedRange { source: &self.source, range: &task.range });
-        // The scan may pass over a failed task, and nothing of it may reach the next one's batch.
-        outcome.inspect_err(|_| worker.output = (self.make_output)(&self.budget))
+        let outcome = decoder.next(output, &FixedRange { source: &self.source, range: &task.range });
+        match (&outcome, lender) {
+            (&Ok(Event::Began(offset)), _) if offset < task.range.bytes.end && !task.range.is_last_of_share() => {
+                // This only guides the next cut. Loading the block will meet the same error, and say where it is.
+                task.first_block_end = decoder.stated_block_end().unwrap_or(None);
+            }
+            (Ok(Event::Records(Decoded { batch: Some(batch), bytes, .. })), Some(lender)) => lender.lend(batch, *bytes),
+            // The scan may pass over a failed task, and nothing of it may reach the next one's batch.
+            (Err(_), _) => *output = (self.make_output)(&self.budget),
+            _ => {}
+        }
+        outcome
     }
 }
 
@@ -169,8 +190,8 @@ struct FixedRange<'a> {
 }
 
 impl Assignment for FixedRange<'_> {
-    fn range(&self) -> (Source, FileRange) {
-        (self.source.clone(), self.range.clone())
+    fn range(&self) -> (Cow<'_, Source>, FileRange) {
+        (Cow::Borrowed(self.source), self.range.clone())
     }
 
     fn end(&self) -> u64 {

@@ -13,7 +13,9 @@ use crate::storage::FileInfo;
 const MIN_TASK_BYTES: u64 = 256 << 10;
 const MAX_TASK_BYTES: u64 = 8 << 20;
 const TASKS_AHEAD_PER_THREAD: usize = 16;
-const MAX_BATCHES_AHEAD_PER_THREAD: usize = 4;
+/// With blocks that decode to more than this, threads wait for each other part of the time.
+const MAX_BYTES_AHEAD_PER_THREAD: usize = 64 << 20;
+const BATCHES_AHEAD_PER_THREAD: usize = 4;
 /// Several threads' batches share one cache, so they fill only this much of `batch_bytes`.
 const BATCH_SHARE: f64 = 0.4;
 /// With fewer rows than this, a batch's fixed cost per column outweighs the cache.
@@ -29,7 +31,10 @@ pub(super) struct Task {
     pub(super) range: FileRange,
     /// The offset of its first block, once that is found.
     pub(super) began: Option<u64>,
+    /// Where that block says it ends. It is read only if the task is followed by another in its file.
+    pub(super) first_block_end: Option<u64>,
     batches: f64,
+    output_bytes: usize,
     blocks: u64,
 }
 
@@ -50,6 +55,12 @@ pub(super) struct Queue<B> {
     /// All that is left of the file that the next task is cut from.
     uncut: Option<FileRange>,
     task_bytes: u64,
+    /// Whether the latest block seen was larger than a task. At the start, it may be.
+    has_large_blocks: bool,
+    /// The last task that was cut has not found its first block yet.
+    is_last_searching: bool,
+    /// What one task decodes to: the latest that ended, or a later one that has passed that already.
+    task_output_bytes: usize,
     waiting_bytes: usize,
     threads: usize,
     prefetched: Option<Prefetched>,
@@ -76,8 +87,20 @@ impl<B> Queue<B> {
         threads: usize,
         prefetched: Option<Prefetched>,
     ) -> Self {
-        let (started, uncut, task_bytes) = (VecDeque::new(), Some(from), first_task_bytes(&options));
-        Self { files, options, started, first: 0, uncut, task_bytes, waiting_bytes: 0, threads, prefetched }
+        Self {
+            files,
+            started: VecDeque::new(),
+            first: 0,
+            uncut: Some(from),
+            task_bytes: first_task_bytes(&options),
+            has_large_blocks: true,
+            is_last_searching: false,
+            task_output_bytes: 0,
+            waiting_bytes: 0,
+            options,
+            threads,
+            prefetched,
+        }
     }
 
     /// The next event of the first task, if there is one yet.
@@ -110,13 +133,19 @@ impl<B> Queue<B> {
         if held.is_some() {
             return held.take_if(|task| has_room || self.awaits(task)).map_or(Turn::Wait, Turn::Work);
         }
-        let may_start = self.started.is_empty()
-            || (has_room && self.started.len() < self.threads * TASKS_AHEAD_PER_THREAD && self.is_next_requested());
+        let has_room = has_room && self.started.len() < self.threads * TASKS_AHEAD_PER_THREAD;
+        let may_start = self.started.is_empty() || (has_room && !self.is_cut_unknown() && self.is_next_requested());
         match self.uncut.take_if(|_| may_start) {
             Some(rest) => Turn::Work(self.cut_from(rest)),
             None if self.uncut.is_some() => Turn::Wait,
             None => Turn::Finished,
         }
+    }
+
+    /// Whether the last task may still grow to the end of a large block. One cut now would search that block in vain.
+    pub(super) fn is_cut_unknown(&self) -> bool {
+        let is_in_same_file = self.uncut.as_ref().is_some_and(|rest| matches!(rest.start, Start::Guess));
+        self.has_large_blocks && self.is_last_searching && is_in_same_file
     }
 
     /// A task beyond what is fetched ahead would make small requests of its own, for bytes that come again later.
@@ -126,10 +155,12 @@ impl<B> Queue<B> {
         prefetched.covers((next.file, next.bytes.start.saturating_add(2 * self.task_bytes).min(next.share_end)))
     }
 
-    /// A batch for each thread, and more where large blocks make the tasks large.
+    /// A few batches for each thread. A large block decodes to more, and its thread must be able to finish it while
+    /// the scan is still at the one before.
     fn max_waiting_bytes(&self) -> usize {
         let batch = self.options.batch_bytes.max(MIN_TASK_BYTES as usize);
-        let each = batch.max((self.task_bytes as usize).min(batch).saturating_mul(MAX_BATCHES_AHEAD_PER_THREAD));
+        let each = batch.max((self.task_bytes as usize).min(batch).saturating_mul(BATCHES_AHEAD_PER_THREAD));
+        let each = each.max(self.task_output_bytes.min(MAX_BYTES_AHEAD_PER_THREAD));
         each.saturating_mul(self.threads).min(self.options.max_memory_bytes / 4)
     }
 
@@ -139,24 +170,47 @@ impl<B> Queue<B> {
     }
 
     fn cut_from(&mut self, rest: FileRange) -> Task {
-        let cut = next_cut(rest.bytes.clone(), self.task_bytes, 0);
-        self.uncut = match cut < rest.share_end {
-            true => Some(FileRange { bytes: cut..rest.share_end, start: Start::Guess, ..rest }),
-            false => self.files.get(rest.file + 1).map(|next| FileRange::new(rest.file + 1, next, 0..next.size)),
-        };
-        let range = FileRange { bytes: rest.bytes.start..cut, ..rest };
+        let range = FileRange { bytes: rest.bytes.start..next_cut(rest.bytes.clone(), self.task_bytes, 0), ..rest };
+        (self.uncut, self.is_last_searching) = (self.after(&range), true);
         self.started.push_back((range.clone(), VecDeque::new()));
-        Task { number: self.first + self.started.len() - 1, range, began: None, batches: 0.0, blocks: 0 }
+        let number = self.first + self.started.len() - 1;
+        Task { number, range, began: None, first_block_end: None, batches: 0.0, output_bytes: 0, blocks: 0 }
+    }
+
+    /// The rest of the file of `range`, or else the next file.
+    fn after(&self, range: &FileRange) -> Option<FileRange> {
+        match range.is_last_of_share() {
+            false => Some(FileRange { bytes: range.bytes.end..range.share_end, start: Start::Guess, ..*range }),
+            true => self.files.get(range.file + 1).map(|next| FileRange::new(range.file + 1, next, 0..next.size)),
+        }
+    }
+
+    /// Makes the last task reach to the end of its first block, so that the next one starts right at a block.
+    ///
+    /// Any cut gives the right records, so it does no harm if that end is untrue.
+    fn fit_to_block(&mut self, task: &mut Task, index: usize) {
+        let Some((start, end)) = task.began.zip(task.first_block_end) else { return };
+        self.has_large_blocks = end - start > self.task_bytes;
+        if end > task.range.bytes.end && index + 1 == self.started.len() {
+            task.range.bytes.end = end.min(task.range.share_end);
+            (self.started[index].0, self.uncut) = (task.range.clone(), self.after(&task.range));
+        }
     }
 
     /// Keeps `outcome` for the scan. Returns the task if more of it is wanted.
     pub(super) fn push(&mut self, mut task: Task, outcome: Outcome<B>) -> Option<Task> {
         let index = task.number.checked_sub(self.first)?;
+        self.is_last_searching &= index + 1 < self.started.len();
         match &outcome {
-            Ok(Event::Began(offset)) => task.began = Some(*offset),
+            Ok(Event::Began(offset)) => {
+                task.began = Some(*offset);
+                self.fit_to_block(&mut task, index);
+            }
             Ok(Event::Records(Decoded { bytes, parts, .. })) => {
                 task.batches += self.fullness(*bytes, parts.iter().map(|part| part.count).sum());
                 task.blocks += parts.iter().filter(|part| part.first == 0).count() as u64;
+                task.output_bytes = task.output_bytes.saturating_add(*bytes);
+                self.task_output_bytes = self.task_output_bytes.max(task.output_bytes);
             }
             Ok(Event::Ended(stopped)) => self.resize_tasks(&task, *stopped),
             Ok(Event::Gap(_)) | Err(_) => {}
@@ -173,7 +227,7 @@ impl<B> Queue<B> {
         by_bytes.max(rows / self.options.batch_rows as f64).max((by_bytes / BATCH_SHARE).min(rows / AMPLE_ROWS))
     }
 
-    /// Aims at tasks that nearly fill one batch, with blocks for all lanes, and hold at least one block.
+    /// Aims at tasks that nearly fill one batch, with blocks for all lanes.
     fn resize_tasks(&mut self, task: &Task, stopped: u64) {
         let bytes = stopped.saturating_sub(task.began.unwrap_or(stopped));
         if let Some(block_bytes) = bytes.checked_div(task.blocks) {
@@ -181,7 +235,8 @@ impl<B> Queue<B> {
             let aimed = aimed.clamp(first_task_bytes(&self.options), MAX_TASK_BYTES);
             let aimed = aimed.min(self.prefetched.as_ref().map_or(u64::MAX, Prefetched::request_bytes));
             let group_bytes = block_bytes.max(1) * GROUP_BLOCKS as u64;
-            self.task_bytes = if aimed > group_bytes { aimed - aimed % group_bytes } else { aimed.max(block_bytes) };
+            self.task_bytes = if aimed > group_bytes { aimed - aimed % group_bytes } else { aimed };
+            self.task_output_bytes = task.output_bytes;
         }
     }
 
