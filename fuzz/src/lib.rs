@@ -8,8 +8,6 @@ pub mod support;
 use rangeio_avro::arrow_array::Array;
 use rangeio_avro::{Error, ErrorKind, JsonStyle, Options, Result, Source};
 
-use crate::model::Dice;
-
 /// Limits that keep one input to milliseconds, so that anything slow is a limit that is missing.
 pub fn options(more: &[(&str, &str)]) -> Options {
     const TIGHT: &[(&str, &str)] = &[
@@ -29,16 +27,6 @@ pub fn options(more: &[(&str, &str)]) -> Options {
 /// No input may be reported as a fault of the library's. A panic inside a scan is, too.
 pub fn checked<T>(result: Result<T>) -> Result<T> {
     result.inspect_err(|error| assert_ne!(error.kind(), ErrorKind::Internal, "{error}"))
-}
-
-/// Cuts, lengthens or overwrites some of `data`.
-pub fn damage(data: &mut Vec<u8>, dice: &mut Dice) {
-    let (place, length) = (dice.below(data.len() + 1), dice.below(12));
-    match dice.below(3) {
-        0 => data.truncate(place),
-        1 => drop(data.splice(place..place, dice.bytes(length))),
-        _ => data.iter_mut().skip(place).take(length + 1).for_each(|byte| *byte = dice.byte()),
-    }
 }
 
 /// Reads every output. Returns the number of records, if the plain check of the data passes.

@@ -4,9 +4,10 @@
 
 use rangeio_avro::Source;
 use rangeio_fuzz::model::evolve::{evolve, project};
+use rangeio_fuzz::model::lanes::damage;
 use rangeio_fuzz::model::{Dice, generate};
 use rangeio_fuzz::support::Container;
-use rangeio_fuzz::{checked, damage, options, read_all};
+use rangeio_fuzz::{checked, options, read_all};
 
 /// Changes to a schema's text, which make readers that fit only some records.
 const SWAPS: [(&str, &str); 6] = [

@@ -2,7 +2,7 @@
 
 #[cfg(feature = "fuzzing")]
 pub use crate::container::snappy::compare_snappy;
-#[cfg(feature = "fuzzing")]
+#[cfg(any(debug_assertions, feature = "fuzzing"))]
 pub use crate::decode::{Accepted, Comparison};
 pub use crate::decode::{BaseType, Content, Datum};
 #[cfg(feature = "runtime")]

@@ -1,4 +1,4 @@
-//! Holds both builds of both kernels against the walker, for the unit tests and the fuzz targets.
+//! Holds both builds of both kernels against the walker, for the tests and the fuzz targets.
 //!
 //! Each kernel gets a buffer with exactly the padding that it asks for, so a sanitizer sees any read beyond that.
 
@@ -64,6 +64,12 @@ impl Comparison {
 
         let batch = to_arrow(&self.decoder, &data, &runs, true);
         assert_eq!(to_arrow(&self.decoder, &data, &runs, false), batch, "the two builds of the Arrow kernel differ");
+        for portable in [true, false] {
+            match after_each_block(&self.decoder, &data, &runs, portable) {
+                Err(Refusal::Full) => {}
+                later => assert_eq!(later.ok(), batch, "earlier blocks change what the Arrow kernel gives"),
+            }
+        }
         // The walker makes no columns. So its records become one block, which needs no resolution and takes one lane.
         let expected = walked.as_ref().and_then(|records| {
             let (data, runs) = join(&[(records.len() as u64, records.concat())]);
@@ -128,6 +134,20 @@ pub(super) fn to_arrow(decoder: &Arc<Decoder>, data: &[u8], runs: &[Run], portab
         Err(Refusal::Full) => {}
     }
     None
+}
+
+/// The rows of all runs, in a batch that was first offered each run alone. The kernel adapts to what it has seen.
+fn after_each_block(decoder: &Arc<Decoder>, data: &[u8], runs: &[Run], portable: bool) -> Result<RecordBatch, Refusal> {
+    let mut output = ArrowOutput::new(&Budget::new(MEMORY));
+    output.portable = portable;
+    output.prepare(decoder, "")?;
+    let buffer = padded(data, output.padding());
+    let taken = runs.iter().filter(|&run| output.append(&buffer, &mut [run.clone()]).is_ok());
+    let earlier = taken.map(|run| run.count as usize).sum();
+    output.append(&buffer, &mut runs.to_vec())?;
+    let batch = output.finish()?;
+    batch.columns().iter().for_each(|column| column.to_data().validate_full().unwrap());
+    Ok(batch.slice(earlier, batch.num_rows() - earlier))
 }
 
 #[cfg(test)]
@@ -222,6 +242,60 @@ mod tests {
             same(r#"{"type": "array", "items": "int"}"#, &[b"\0", b"\x02\x01\x04\x02\x03\0", &MANY]),
             same(r#"{"type": "map", "values": ["null", "string"]}"#, &[b"\0", b"\x04\x02a\0\x02b\x02\x02c\0"]),
             (r#"{"type": "array", "items": "double"}"#, "", &[b"\0", b"\x0212345678\0"]),
+        ];
+        check(&fields, true);
+    }
+
+    #[test]
+    fn lanes_that_have_different_things_to_do() {
+        const POINT: &str = r#"["null", {"type": "record", "name": "P", "fields": [
+            {"name": "x", "type": "long"}, {"name": "tag", "type": ["string", "null"]}]}]"#;
+        const PATH: &str = r#"[{"type": "record", "name": "Q", "fields": [
+            {"name": "steps", "type": {"type": "array", "items": "boolean"}}]}, "null"]"#;
+        const GRID: &str = r#"["null", {"type": "array", "items": {"type": "array", "items": ["int", "string"]}}]"#;
+        let fields = [
+            same(POINT, &[b"\0", b"\x02\x03\x02", b"\x02\x81\x01\0\x02a"]),
+            same(PATH, &[b"\x02", b"\0\0", b"\0\x04\x01\0\0"]),
+            same(GRID, &[b"\0", b"\x02\0", b"\x02\x02\0\0", b"\x02\x04\x02\0\x05\0\x04\x02\x02a\0\x07\0\0"]),
+            (r#"["null", {"type": "map", "values": "long"}]"#, "", &[b"\0", b"\x02\0", b"\x02\x04\0\x01\x02a\x03\0"]),
+            ("", r#"["null", {"type": "array", "items": "string"}], "default": null"#, &[]),
+            ("", r#"{"type": "array", "items": "string"}, "default": ["a", "bc"]"#, &[]),
+        ];
+        check(&fields, true);
+    }
+
+    #[test]
+    fn long_lists_of_numbers_and_long_values() {
+        /// A count or length of two bytes, `BYTES` in all, and the end of a list if `last` is zero.
+        const fn counted<const BYTES: usize>(count: usize, pattern: &[u8], last: u8) -> [u8; BYTES] {
+            let (mut bytes, mut at) = ([last; BYTES], 2);
+            (bytes[0], bytes[1]) = ((count << 1) as u8 | 0x80, (count >> 6) as u8);
+            while at < BYTES - 1 {
+                (bytes[at], at) = (pattern[(at - 2) % pattern.len()], at + 1);
+            }
+            bytes
+        }
+        const INTS: &[&[u8]] = &[b"\0", b"\x02\x01\0", &counted::<83>(40, b"\x01\xff\xff\x03", 0)];
+        const WIDE: &[&[u8]] = &[b"\0", &counted::<135>(24, b"\x07\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01", 0)];
+        const FLOATS: &[&[u8]] = &[b"\x021234\0", &counted::<163>(40, b"12345", 0)];
+        const DOUBLES: &[&[u8]] = &[b"\0", &counted::<163>(20, b"12345", 0)];
+        const VALUES: &[&[u8]] =
+            &[b"\0", b"\x02a", &counted::<131>(129, b"abc", b'd'), &counted::<602>(600, b"abc", b'd')];
+        let [ints, longs, floats, doubles] = [
+            r#"{"type": "array", "items": "int"}"#,
+            r#"{"type": "array", "items": "long"}"#,
+            r#"{"type": "array", "items": "float"}"#,
+            r#"{"type": "array", "items": "double"}"#,
+        ];
+        let fields = [
+            same(ints, INTS),
+            (ints, longs, INTS),
+            same(floats, FLOATS),
+            same(doubles, DOUBLES),
+            (floats, "", FLOATS),
+            (longs, "", WIDE),
+            same(r#""string""#, VALUES),
+            same(longs, WIDE),
         ];
         check(&fields, true);
     }

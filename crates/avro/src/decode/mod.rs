@@ -4,7 +4,7 @@
 //! and `slicer`, which do the same work faster. docs/internals/kernels.md follows an example through them.
 
 mod arrow;
-#[cfg(any(test, feature = "fuzzing"))]
+#[cfg(any(test, debug_assertions, feature = "fuzzing"))]
 mod compare;
 mod datum;
 mod decimal;
@@ -27,7 +27,7 @@ mod value;
 mod walk;
 
 pub(crate) use self::arrow::{ArrowOutput, arrow_schema};
-#[cfg(feature = "fuzzing")]
+#[cfg(any(debug_assertions, feature = "fuzzing"))]
 pub use compare::{Accepted, Comparison};
 pub use datum::{BaseType, Content, Datum};
 pub(crate) use decoder::Decoder;

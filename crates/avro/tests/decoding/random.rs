@@ -175,3 +175,15 @@ fn evolved_schemas_read_as_in_apache_avro() {
         );
     });
 }
+
+#[test]
+#[cfg(debug_assertions)]
+fn both_builds_of_the_kernels_agree_with_the_walker_on_sound_and_damaged_blocks() {
+    let (sound, refused) = (std::cell::Cell::new(0), std::cell::Cell::new(0));
+    each_seed(600, |dice| {
+        if let Some(accepted) = crate::model::lanes::compare(dice) {
+            (if accepted.arrow { &sound } else { &refused }).update(|count| count + 1);
+        }
+    });
+    assert!(sound.get() > refused.get() / 2 && refused.get() > sound.get() / 5, "{sound:?} and {refused:?}");
+}

@@ -25,8 +25,7 @@ const DECIMALS: [(usize, u32); 7] = [(1, 2), (8, 18), (16, 38), (20, 38), (17, 3
 
 pub fn schema(dice: &mut Dice) -> Schema {
     let mut named = Vec::new();
-    // Only a schema without lists has its blocks decoded side by side.
-    let mut types = Types { lists: dice.one_in(2), named: &mut named, complete: Vec::new(), open: Vec::new(), dice };
+    let mut types = Types { lists: !dice.one_in(4), named: &mut named, complete: Vec::new(), open: Vec::new(), dice };
     let root = if types.dice.one_in(6) { types.any(1) } else { types.record(0) };
     Schema { root, named }
 }
@@ -156,14 +155,14 @@ pub fn same_kind(a: &Type, b: &Type) -> bool {
 }
 
 pub fn record(schema: &Schema, dice: &mut Dice) -> Value {
-    ParsedOptions { schema, dice, first_branches: false, allowed: 60, depth: 0 }.of(&schema.root)
+    Values { schema, dice, first_branches: false, allowed: 60, depth: 0 }.of(&schema.root)
 }
 
 pub fn default(schema: &Schema, type_: &Type, dice: &mut Dice) -> Value {
-    ParsedOptions { schema, dice, first_branches: true, allowed: 10, depth: 0 }.of(type_)
+    Values { schema, dice, first_branches: true, allowed: 10, depth: 0 }.of(type_)
 }
 
-struct ParsedOptions<'a, 'd> {
+struct Values<'a, 'd> {
     schema: &'a Schema,
     dice: &'a mut Dice<'d>,
     first_branches: bool,
@@ -172,7 +171,7 @@ struct ParsedOptions<'a, 'd> {
     depth: usize,
 }
 
-impl ParsedOptions<'_, '_> {
+impl Values<'_, '_> {
     fn of(&mut self, type_: &Type) -> Value {
         // The apache-avro crate needs much stack and time for deep values.
         self.allowed = if self.depth > 10 { 0 } else { self.allowed.saturating_sub(1) };
@@ -246,7 +245,11 @@ impl ParsedOptions<'_, '_> {
 
     /// Short, or near a length where copying or the encoding changes.
     fn length(&mut self) -> usize {
-        if self.dice.one_in(8) { self.dice.pick(&[15, 16, 31, 32, 63, 64, 65, 130]) } else { self.dice.below(6) }
+        if self.dice.one_in(8) {
+            self.dice.pick(&[15, 16, 31, 32, 63, 64, 65, 128, 130, 520])
+        } else {
+            self.dice.below(6)
+        }
     }
 
     fn text(&mut self) -> String {
