@@ -98,12 +98,12 @@ impl Blocks<'_> {
         frame.map(|frame| self.check_marker(&frame).map(|()| frame)).transpose()
     }
 
-    /// Where the block at `offset` says that it ends. Nothing checks that, and the window stays where it is.
-    pub(crate) fn stated_end(&mut self, offset: u64) -> Result<Option<u64>> {
+    /// Where the block at `offset` ends, if it frames. The window stays where it is.
+    pub(crate) fn end_of(&mut self, offset: u64) -> Option<u64> {
         let mut buffer = [0; PREFIX as usize];
         let bytes = &mut buffer[..PREFIX.min(self.window.length().saturating_sub(offset)) as usize];
-        self.window.peek(offset, bytes)?;
-        Ok(Frame::parse(bytes, offset).ok().map(|frame| frame.end()))
+        let frame = self.window.peek(offset, bytes).and_then(|()| Frame::parse(bytes, offset)).ok()?;
+        self.check_marker(&frame).ok().map(|()| frame.end())
     }
 
     #[inline]

@@ -165,3 +165,18 @@ fn a_chain_of_names_nests_deeper_than_its_text() {
         assert_error(source(&schema, &[0], &[]).arrow_schema(), ErrorKind::Limit, &["max_schema_"]);
     });
 }
+
+#[test]
+fn deep_lists_in_four_lanes_are_read_and_skipped() {
+    on_small_stack(|| {
+        for levels in [60, MAX_SCHEMA_DEPTH - 2] {
+            let lists = nest(levels, r#"{"type":"array","items":"#, "}");
+            let schema = format!(r#"{{"type":"record","name":"R","fields":[{{"name":"f","type":{lists}}}]}}"#);
+            let data = [long(1).repeat(levels), long(7), long(0).repeat(levels)].concat();
+            let file = (0..4).fold(Container::new(&schema, "null"), |file, _| file.block(1, data.clone()));
+            for given in [&[][..], &[("columns", "")]] {
+                assert_eq!(file.source(given).reader().unwrap().next_batch().unwrap().unwrap().num_rows(), 4);
+            }
+        }
+    });
+}

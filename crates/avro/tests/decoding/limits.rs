@@ -149,3 +149,24 @@ fn a_value_tree_stays_within_max_memory_bytes() {
     let source = file.block(1, longs(&[1_000_000, 0])).source(&[("max_memory_bytes", "16MiB")]);
     assert_error(source.reader().unwrap().values().next().unwrap(), ErrorKind::Limit, &["max_memory_bytes"]);
 }
+
+#[test]
+fn a_record_needs_no_memory_for_the_items_of_the_one_before() {
+    let data = [long(100_000), vec![2; 100_000], long(0)].concat();
+    let file = Container::new(&array("long").to_string(), "null").block(1, data.clone()).block(1, data);
+    let read = batches(&file.source(&[("max_memory_bytes", "1536KiB"), ("threads", "1")])).unwrap();
+    assert_eq!(read.iter().map(|batch| batch.num_rows()).sum::<usize>(), 2);
+}
+
+/// A lane that repeated its long list while the others went through their short ones would not finish for hours.
+#[test]
+fn skipping_lists_of_unequal_lengths_takes_time_in_proportion() {
+    const ITEMS: usize = 1_000_000;
+    let schema = record("R", json!([["dropped", array(array("string"))], ["kept", "long"]]));
+    let many = [long(ITEMS as i64), vec![0; ITEMS + 1]].concat();
+    let lists = [[long(1), many.clone(), long(0)].concat(), many.clone(), many, long(0)];
+    let add = |file: Container, (kept, list): (i64, Vec<u8>)| file.block(1, [list, long(kept)].concat());
+    let file = (0..).zip(lists).fold(Container::new(&schema.to_string(), "null"), add);
+    let read = rows(&file.source(&[("columns", "kept"), ("threads", "1")])).unwrap();
+    assert_eq!(read, [0, 1, 2, 3].map(|kept| json!({"kept": kept})));
+}

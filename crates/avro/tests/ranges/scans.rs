@@ -33,6 +33,18 @@ fn one_large_file_comes_in_order_and_is_counted() {
 }
 
 #[test]
+fn blocks_that_are_larger_than_a_task_are_read_once() {
+    let (file, read) = (bulky("null", 12, 3 << 20), Arc::new(AtomicU64::new(0)));
+    let (size, counted) = (file.size(), read.clone());
+    let shelf = Shelf::new([file]).on_read(move |_, bytes| {
+        counted.fetch_add(bytes.end - bytes.start, Relaxed);
+        Ok(usize::MAX)
+    });
+    assert_eq!(by_scan(&shelf.source(&[("threads", "4")])).unwrap().ids, ids(0..12));
+    assert!(read.load(Relaxed) < size / 4 * 5, "{read:?} of {size}");
+}
+
+#[test]
 fn thousands_of_small_files_come_in_order() {
     let shelf = Shelf::new((0..3000).map(|index| numbered_from(index * 2, "null", &[2])));
     assert_eq!(by_scan(&shelf.source(&[("threads", "4")])).unwrap().ids, ids(0..6000));

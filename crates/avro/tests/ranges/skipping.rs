@@ -3,7 +3,9 @@
 use fastrand::Rng;
 use rangeio_avro::ErrorKind::{Damaged, NotAvro};
 
-use crate::files::{QUICK_CODECS, SCHEMA, ids, imitation, numbered, numbered_from, random, row, rows, treacherous};
+use crate::files::{
+    QUICK_CODECS, SCHEMA, bulky, ids, imitation, numbered, numbered_from, random, row, rows, treacherous,
+};
 use crate::read::{Found, WAYS, by_records, tiled, unreadable};
 use crate::shelf::Shelf;
 use crate::support::{CODECS, Container, long};
@@ -54,6 +56,23 @@ fn a_block_is_delivered_whole_or_not_at_all() {
         let bad_last_record = [rows(2..5), long(5), long(-7)].concat();
         let file = numbered(codec, &[2]).block(4, bad_last_record).block(2, rows(6..8));
         assert_found_at_every_cut(&file, &Found::with_gap(vec![0, 1, 6, 7], file.extent(1)));
+    }
+}
+
+#[test]
+fn a_corrupt_snappy_block_costs_none_of_those_beside_it() {
+    for block in 0..6 {
+        let file = bulky("snappy", 6, 2000);
+        // In the stated size, in the first tag, in the data and in the checksum.
+        for place in [3, 5, 1000, file.extent(block).count() as u64 - 17] {
+            let (damaged, others) =
+                (file.clone().flipped(file.offset(block) + place), (0..6).filter(|&id| id != block as i64));
+            assert_eq!(
+                by_records(&damaged.source(&[SKIP])).unwrap(),
+                Found::with_gap(others.collect(), file.extent(block))
+            );
+            assert_eq!(unreadable(&damaged.source(&[]), Damaged, "snappy").offset(), Some(file.offset(block)));
+        }
     }
 }
 

@@ -104,6 +104,8 @@ impl Columns {
     /// Starts an append of `rows` rows of the batch.
     pub(super) fn begin(&mut self, rows: usize, lanes: usize) -> Result<(), Refusal> {
         let share = (rows as f64 / self.new_rows[0].taken().max(1) as f64).min(1.0) / lanes as f64;
+        // A record that is alone may be so for lack of memory, and then a guess must not be what uses that up.
+        let share = if self.lone_record.is_some() { 0.0 } else { share };
         self.new_rows.iter_mut().for_each(|new| new.restart((new.taken() as f64 * share) as usize));
         self.lanes = lanes;
         self.take_new_rows(0, 0, rows).map(drop)
@@ -135,7 +137,7 @@ impl Columns {
         let new_rows = &mut self.new_rows[scope];
         let max_spare = if scope == 0 { 0 } else { self.options.batch_bytes / 4 / self.lanes / row_memory.max(1) };
         let was_ready = new_rows.ready();
-        let first = new_rows.take_new(lane, count, count + new_rows.spare(lane).min(max_spare));
+        let first = new_rows.take_new(lane, count, count + new_rows.spare(lane, count).min(max_spare));
         let ready = new_rows.ready();
         for &id in &self.program.scopes[scope].slots {
             let (id, slot) = (id as usize, self.program.layout.slots[id as usize]);

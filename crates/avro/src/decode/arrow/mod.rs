@@ -149,7 +149,7 @@ impl Output for ArrowOutput {
         let with_positions = prepared.decoder.options.position_columns;
         let position_bytes = if with_positions { self.path.len() + size_of::<i32>() + 2 * size_of::<i64>() } else { 0 };
         let mut offered = runs.to_vec();
-        let levels = prepared.columns.program.layout.depth * KERNEL_LEVELS_PER_COLUMN;
+        let levels = (prepared.columns.program.nesting - 1) * LEVELS_PER_CALL;
         match stack::with_room(levels, || prepared.decode(buffer, runs, position_bytes, self.portable)) {
             Ok(()) => {
                 prepared.columns.for_each_fill(|fill| fill.kept = fill.used);
@@ -195,5 +195,5 @@ impl Output for ArrowOutput {
     }
 }
 
-/// A column can be a union of a list, and unoptimised the interpreter has a very large frame.
-const KERNEL_LEVELS_PER_COLUMN: usize = if cfg!(debug_assertions) { 8 } else { 1 };
+/// Unoptimised, the interpreter's frame has about 40 KiB. The first one fits what `with_room` always leaves.
+const LEVELS_PER_CALL: usize = 6;

@@ -51,9 +51,9 @@ impl NewRows {
         (count <= *end - *next).then(|| std::mem::replace(next, *next + count))
     }
 
-    /// How many rows to give a lane beyond those that it needs now.
-    pub(super) fn spare(&self, lane: usize) -> usize {
-        if self.open[lane].end == 0 { self.expected } else { self.ready / 16 }.max(MIN_SPARE_ROWS)
+    /// How many rows to give a lane beyond the `count` that it needs now.
+    pub(super) fn spare(&self, lane: usize, count: usize) -> usize {
+        if self.open[lane].end == 0 { self.expected.saturating_sub(count) } else { self.ready / 16 }.max(MIN_SPARE_ROWS)
     }
 
     /// Gives the lane `free` free rows, which is more than it has, and takes the first `count`.

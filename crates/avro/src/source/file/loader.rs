@@ -103,7 +103,9 @@ impl Loader {
                     break;
                 }
             }
-            if self.is_full(blocks.len(), bytes, fills_lanes) {
+            // The window holds the payloads that wait, and damaged ones can be far larger than they state.
+            let waiting = if file.codec == Codec::Snappy { (next - range.start) as usize } else { 0 };
+            if self.is_full(blocks.len(), bytes.max(waiting), fills_lanes) {
                 // Reading little more than a group leaves little to move to the window's front.
                 self.read_size = ((next - range.start) / 32 * 33).clamp(FIRST_READ / 4, MAX_GROUP_BYTES as u64);
                 break;

@@ -87,11 +87,11 @@ impl RangeDecoder {
         })
     }
 
-    /// Where the next block says that it ends, which may be untrue.
-    pub(crate) fn stated_block_end(&mut self) -> Result<Option<u64>> {
-        let State::Open(_, open) = &self.state else { return Ok(None) };
+    /// Where the next block ends. `None` leaves it to decoding to find what is wrong with it.
+    pub(crate) fn next_block_end(&mut self) -> Option<u64> {
+        let State::Open(_, open) = &self.state else { return None };
         let offset = self.block_decoder.position();
-        self.block_decoder.loader.finder(open).stated_end(offset).map_err(|error| error.in_file(&self.file.path))
+        self.block_decoder.loader.finder(open).end_of(offset)
     }
 
     /// Gives up the range before its end.

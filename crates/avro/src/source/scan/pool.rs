@@ -171,8 +171,7 @@ impl<O: Output<Batch: Lent>> Shared<O> {
         let outcome = decoder.next(output, &FixedRange { source: &self.source, range: &task.range });
         match (&outcome, lender) {
             (&Ok(Event::Began(offset)), _) if offset < task.range.bytes.end && !task.range.is_last_of_share() => {
-                // This only guides the next cut. Loading the block will meet the same error, and say where it is.
-                task.first_block_end = decoder.stated_block_end().unwrap_or(None);
+                task.first_block_end = decoder.next_block_end();
             }
             (Ok(Event::Records(Decoded { batch: Some(batch), bytes, .. })), Some(lender)) => lender.lend(batch, *bytes),
             // The scan may pass over a failed task, and nothing of it may reach the next one's batch.

@@ -31,7 +31,7 @@ pub(super) struct Task {
     pub(super) range: FileRange,
     /// The offset of its first block, once that is found.
     pub(super) began: Option<u64>,
-    /// Where that block says it ends. It is read only if the task is followed by another in its file.
+    /// Where that block ends. It is read only if the task is followed by another in its file.
     pub(super) first_block_end: Option<u64>,
     batches: f64,
     output_bytes: usize,
@@ -187,7 +187,7 @@ impl<B> Queue<B> {
 
     /// Makes the last task reach to the end of its first block, so that the next one starts right at a block.
     ///
-    /// Any cut gives the right records, so it does no harm if that end is untrue.
+    /// Any cut gives the right records, so it does no harm if the block is an imitation.
     fn fit_to_block(&mut self, task: &mut Task, index: usize) {
         let Some((start, end)) = task.began.zip(task.first_block_end) else { return };
         self.has_large_blocks = end - start > self.task_bytes;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::layout::{Column, Conversion, Convert, Layout, MAX_MOVE, Shape, SlotId, SlotKind, lengths_of};
-use super::ops::{Body, List, ListTarget, Op, Ops, Rare, Target};
+use super::ops::{Body, List, ListTarget, Op, Ops, Rare, Target, nesting};
 use super::skips::join;
 use super::verify;
 use crate::decode::unchecked::{MAX_SHORT, MAX_SMALL, NO_SYMBOL, UNCHECKED_BYTES};
@@ -31,6 +31,8 @@ pub(crate) struct Program {
     pub(crate) has_holes: Vec<bool>,
     /// The most that the kernel can read past the end of a block before it notices.
     pub(crate) padding: usize,
+    /// How deep the kernel recurses.
+    pub(crate) nesting: usize,
 }
 
 impl Program {
@@ -54,7 +56,7 @@ impl Program {
         // Every loop checks its read pointer once per turn, so no operation runs twice between two checks.
         // Nor is a column written twice.
         let padding = size * UNCHECKED_BYTES + layout.conversions.len() * MAX_SHORT + MAX_MOVE;
-        Ok(Self { layout, ops, scopes, has_holes, padding })
+        Ok(Self { nesting: nesting(&ops), layout, ops, scopes, has_holes, padding })
     }
 }
 

@@ -80,18 +80,36 @@ impl Body {
     }
 }
 
-/// False if they take rows for items, or count values that have no bytes.
+/// False if they count values that have no bytes, or have a list. That takes rows, and any amount of time even to skip.
 fn are_repeatable(ops: &[Op]) -> bool {
     ops.iter().all(|op| match op {
         Op::Nullable(_, body) => body.is_repeatable,
         Op::Union(branches) => stack::guarded(|| branches.iter().all(|branch| are_repeatable(branch))),
-        Op::List(list) => list.target.is_none() && list.empty_weight == 0 && list.item.is_repeatable,
+        Op::List(_) => false,
         Op::Rare(rare) => match &**rare {
             Rare::Default { ops, .. } => stack::guarded(|| are_repeatable(ops)),
             rare => !matches!(rare, Rare::Json { .. } | Rare::Skip { .. } | Rare::Empty(_)),
         },
         _ => true,
     })
+}
+
+/// How many calls of the interpreter can be inside each other.
+pub(super) fn nesting(ops: &[Op]) -> usize {
+    let inner = |op: &Op| match op {
+        Op::Nullable(_, body) => nesting(&body.ops),
+        Op::Union(branches) => branches.iter().map(|branch| nesting(branch)).max().unwrap_or(0),
+        Op::List(list) => nesting(&list.item.ops),
+        Op::Rare(rare) => {
+            if let Rare::Default { ops, .. } = &**rare {
+                nesting(ops)
+            } else {
+                0
+            }
+        }
+        _ => 0,
+    };
+    1 + stack::guarded(|| ops.iter().map(inner).max().unwrap_or(0))
 }
 
 #[derive(Debug)]
