@@ -24,7 +24,7 @@ pub(super) struct Fill {
     pub(super) used: usize,
 }
 
-pub(super) struct Columns {
+pub(crate) struct Columns {
     pub(super) program: Arc<Program>,
     pub(super) options: Arc<ParsedOptions>,
     /// By slot.

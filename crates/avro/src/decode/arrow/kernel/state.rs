@@ -10,7 +10,7 @@ use crate::decode::{Refusal, Run, Walker};
 use crate::lanes::LANES;
 use crate::processor::Processor;
 
-pub(in crate::decode::arrow) struct Kernel<'a> {
+pub(crate) struct Kernel<'a> {
     pub(super) columns: &'a mut Columns,
     pub(super) walker: Walker<'a>,
     pub(super) runs: &'a mut [Run],
@@ -21,9 +21,9 @@ pub(in crate::decode::arrow) struct Kernel<'a> {
     /// The lane that is decoding alone.
     pub(super) lane: usize,
     /// How much of the input was long rows of numbers.
-    pub(in crate::decode::arrow) packed_bytes: usize,
+    pub(crate) packed_bytes: usize,
     /// Why the kernel stopped, unless it was invalid input.
-    pub(in crate::decode::arrow) refusal: Option<Refusal>,
+    pub(crate) refusal: Option<Refusal>,
 }
 
 /// Where a lane's next value is, the row that it goes to, and how many rows the lane has to decode.
@@ -75,7 +75,7 @@ impl Slots {
 }
 
 impl<'a> Kernel<'a> {
-    pub(in crate::decode::arrow) fn new(columns: &'a mut Columns, walker: Walker<'a>, runs: &'a mut [Run]) -> Self {
+    pub(crate) fn new(columns: &'a mut Columns, walker: Walker<'a>, runs: &'a mut [Run]) -> Self {
         let (end, current_runs) = (std::ptr::null(), [0; LANES]);
         Self { columns, walker, runs, end, current_runs, lane: 0, packed_bytes: 0, refusal: None }
     }
