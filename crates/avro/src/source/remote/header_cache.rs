@@ -56,7 +56,13 @@ pub(crate) fn get_or_fetch(
     loop {
         match CACHE.get_value_or_guard(&key, Some(CANCEL_CHECK)) {
             GuardResult::Value(header) => return Ok(Header::clone(&header)),
-            GuardResult::Guard(entry) => return fetch().inspect(|header| drop(entry.insert(Arc::new(header.clone())))),
+            GuardResult::Guard(entry) => {
+                let header = Arc::new(fetch()?);
+                // The guard alone wakes those who wait before `get` finds the header, and they would request it again.
+                CACHE.insert(key.clone(), header.clone());
+                drop(entry.insert(header.clone()));
+                return Ok(Header::clone(&header));
+            }
             GuardResult::Timeout if cancelled.load(Relaxed) => return Err(Error::cancelled()),
             GuardResult::Timeout => {}
         }
