@@ -1,220 +1,138 @@
 package org.rangeio;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericData;
+import org.apache.avro.generic.IndexedRecord;
 import org.apache.avro.io.DatumReader;
 import org.apache.avro.io.Decoder;
 import org.apache.avro.io.FastReaderBuilder;
 
 /**
- * Builds new generic records with one switch for each value, where Avro's fast reader makes several indirect calls.
- * That reader still builds reused records, and values whose class depends on a property or on Avro's version.
+ * Builds the generic records that Avro's fast reader builds, with one switch for each value where that reader makes
+ * several indirect calls. Each method's {@code old} is a value that it may overwrite, or null.
  */
 final class RecordBuilder implements DatumReader<Object> {
-    private static final int NULL = 0;
-    private static final int BOOLEAN = 1;
-    private static final int INT = 2;
-    private static final int LONG = 3;
-    private static final int FLOAT = 4;
-    private static final int DOUBLE = 5;
-    private static final int STRING = 6;
-    private static final int BYTES = 7;
-    private static final int RECORD = 8;
-    private static final int ARRAY = 9;
-    private static final int MAP = 10;
-    private static final int UNION = 11;
-    private static final int BY_AVRO = 12;
-
-    private static final class Node {
-        int kind;
-        Schema schema;
-
-        /** The fields, the branches, or the one type of the items. */
-        Node[] children;
-
-        DatumReader<Object> avro;
-    }
-
-    private final DatumReader<Object> reusing;
-    private final Node root;
+    private final TypeNode root;
 
     RecordBuilder(Schema schema, FastReaderBuilder avro) throws IOException {
-        reusing = avro.createDatumReader(schema);
-        root = compile(schema, avro, new IdentityHashMap<>());
-    }
-
-    private static Node compile(Schema schema, FastReaderBuilder avro, Map<Schema, Node> known) throws IOException {
-        Node node = known.get(schema);
-        if (node != null) {
-            return node;
-        }
-        node = new Node();
-        known.put(schema, node);
-        node.schema = schema;
-        node.kind = kindOf(schema);
-        node.avro = node.kind == BY_AVRO ? avro.createDatumReader(schema) : null;
-        List<Schema> children = childrenOf(node);
-        node.children = new Node[children.size()];
-        for (int i = 0; i < children.size(); i++) {
-            node.children[i] = compile(children.get(i), avro, known);
-        }
-        return node;
-    }
-
-    private static int kindOf(Schema schema) {
-        if (GenericData.get().getConversionFor(schema.getLogicalType()) != null || namesAClass(schema)) {
-            return BY_AVRO;
-        }
-        switch (schema.getType()) {
-            case NULL:
-                return NULL;
-            case BOOLEAN:
-                return BOOLEAN;
-            case INT:
-                return INT;
-            case LONG:
-                return LONG;
-            case FLOAT:
-                return FLOAT;
-            case DOUBLE:
-                return DOUBLE;
-            case STRING:
-                return STRING;
-            case BYTES:
-                return BYTES;
-            case RECORD:
-                return RECORD;
-            case ARRAY:
-                int item = kindOf(schema.getElementType());
-                // Avro may have a class of its own for an array of primitives.
-                return item >= STRING && item != BY_AVRO ? ARRAY : BY_AVRO;
-            case MAP:
-                return MAP;
-            case UNION:
-                return UNION;
-            default:
-                return BY_AVRO;
-        }
-    }
-
-    private static boolean namesAClass(Schema schema) {
-        return schema.getObjectProps().keySet().stream().anyMatch(key -> key.contains("java"));
-    }
-
-    private static List<Schema> childrenOf(Node node) {
-        switch (node.kind) {
-            case RECORD:
-                return node.schema.getFields().stream()
-                        .map(Schema.Field::schema)
-                        .collect(Collectors.toList());
-            case ARRAY:
-                return List.of(node.schema.getElementType());
-            case MAP:
-                return List.of(node.schema.getValueType());
-            case UNION:
-                return node.schema.getTypes();
-            default:
-                return List.of();
-        }
+        root = TypeNode.compile(schema, avro);
     }
 
     @Override
-    public Object read(Object reuse, Decoder in) throws IOException {
-        if (reuse != null) {
-            return reusing.read(reuse, in);
+    public Object read(Object reuse, Decoder decoder) throws IOException {
+        BlockDecoder in = (BlockDecoder) decoder;
+        if (!root.isReused) {
+            return newValue(root, in);
         }
-        return root.kind == RECORD ? record(root, (BlockDecoder) in) : value(root, (BlockDecoder) in);
+        return root.kind == TypeNode.RECORD ? record(root, reuse, in) : value(root, reuse, in);
     }
 
-    private static Node written(Node declared, BlockDecoder in) {
-        return declared.kind == UNION ? declared.children[in.readIndex()] : declared;
+    private static boolean readsNull(TypeNode type, BlockDecoder in) {
+        return type.nullIndex != TypeNode.NOT_OPTIONAL && in.readIndex() == type.nullIndex;
     }
 
-    private static Object value(Node declared, BlockDecoder in) throws IOException {
-        Node type = written(declared, in);
+    private static Object newValue(TypeNode type, BlockDecoder in) throws IOException {
+        return readsNull(type, in) ? null : value(type, null, in);
+    }
+
+    private static Object value(TypeNode type, Object old, BlockDecoder in) throws IOException {
         switch (type.kind) {
-            case NULL:
+            case TypeNode.NULL:
                 return null;
-            case BOOLEAN:
+            case TypeNode.BOOLEAN:
                 return in.readBoolean();
-            case INT:
+            case TypeNode.INT:
                 return in.readInt();
-            case LONG:
+            case TypeNode.LONG:
                 return in.readLong();
-            case FLOAT:
+            case TypeNode.FLOAT:
                 return in.readFloat();
-            case DOUBLE:
+            case TypeNode.DOUBLE:
                 return in.readDouble();
-            case STRING:
+            case TypeNode.STRING:
                 return in.readString(null);
-            case BYTES:
-                return in.readBytes(null);
-            case RECORD:
-                return record(type, in);
-            case ARRAY:
-                return array(type, in);
-            case MAP:
+            case TypeNode.BYTES:
+                return in.readBytes(old instanceof ByteBuffer ? (ByteBuffer) old : null);
+            case TypeNode.RECORD:
+                return record(type, old, in);
+            case TypeNode.ARRAY:
+                return array(type, old, in);
+            case TypeNode.MAP:
                 return map(type, in);
+            case TypeNode.UNION:
+                return value(type.children[in.readIndex()], null, in);
             default:
-                return type.avro.read(null, in);
+                return type.avro.read(old, in);
         }
     }
 
     /** The commonest kinds are repeated here, because {@link #value} is too large for the compiler to inline. */
-    private static Object record(Node type, BlockDecoder in) throws IOException {
-        GenericData.Record record = new GenericData.Record(type.schema);
-        Node[] fields = type.children;
+    private static Object record(TypeNode type, Object old, BlockDecoder in) throws IOException {
+        boolean fits = old instanceof IndexedRecord && ((IndexedRecord) old).getSchema() == type.schema;
+        IndexedRecord record = fits ? (IndexedRecord) old : new GenericData.Record(type.schema);
+        TypeNode[] fields = type.children;
         for (int i = 0; i < fields.length; i++) {
-            Node field = written(fields[i], in);
+            TypeNode field = fields[i];
+            if (readsNull(field, in)) {
+                record.put(i, null);
+                continue;
+            }
             Object value;
             switch (field.kind) {
-                case NULL:
-                    continue;
-                case BOOLEAN:
+                case TypeNode.BOOLEAN:
                     value = in.readBoolean();
                     break;
-                case INT:
+                case TypeNode.INT:
                     value = in.readInt();
                     break;
-                case LONG:
+                case TypeNode.LONG:
                     value = in.readLong();
                     break;
-                case DOUBLE:
+                case TypeNode.FLOAT:
+                    value = in.readFloat();
+                    break;
+                case TypeNode.DOUBLE:
                     value = in.readDouble();
                     break;
-                case STRING:
+                case TypeNode.STRING:
                     value = in.readString(null);
                     break;
                 default:
-                    value = value(field, in);
+                    value = value(field, field.isReused ? record.get(i) : null, in);
             }
             record.put(i, value);
         }
         return record;
     }
 
-    private static Object array(Node type, BlockDecoder in) throws IOException {
+    @SuppressWarnings("unchecked") // A generic record's list takes any object.
+    private static Object array(TypeNode type, Object old, BlockDecoder in) throws IOException {
         long count = in.readArrayStart();
-        List<Object> items = new GenericData.Array<>((int) count, type.schema);
+        List<Object> items;
+        if (old instanceof List) {
+            items = (List<Object>) old;
+            items.clear();
+        } else {
+            items = new GenericData.Array<>((int) count, type.schema);
+        }
         for (; count > 0; count = in.arrayNext()) {
             for (long i = 0; i < count; i++) {
-                items.add(value(type.children[0], in));
+                items.add(newValue(type.children[0], in));
             }
         }
         return items;
     }
 
-    private static Object map(Node type, BlockDecoder in) throws IOException {
+    private static Object map(TypeNode type, BlockDecoder in) throws IOException {
         Map<Object, Object> entries = new HashMap<>();
         for (long count = in.readMapStart(); count > 0; count = in.mapNext()) {
             for (long i = 0; i < count; i++) {
-                entries.put(in.readString(null), value(type.children[0], in));
+                entries.put(in.readString(null), newValue(type.children[0], in));
             }
         }
         return entries;

@@ -3,6 +3,7 @@ package org.rangeio;
 import static org.rangeio.Fixtures.parse;
 
 import java.nio.ByteBuffer;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -59,7 +60,9 @@ final class RandomData {
                         .limit(random.nextInt(4))
                         .collect(Collectors.toList());
             case MAP:
-                return random.nextBoolean() ? Map.of() : Map.of("key" + random.nextInt(9), next(schema.getValueType()));
+                return random.nextBoolean()
+                        ? Map.of()
+                        : Collections.singletonMap("key" + random.nextInt(9), next(schema.getValueType()));
             case RECORD:
                 GenericRecord record = new GenericData.Record(schema);
                 schema.getFields().forEach(field -> record.put(field.pos(), next(field.schema())));
