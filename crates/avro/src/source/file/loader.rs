@@ -15,8 +15,8 @@ use crate::options::{OnDamage, ParsedOptions};
 /// A group has enough blocks for the kernel's lanes, and stays within the processor's cache if it can.
 pub(crate) const GROUP_BLOCKS: usize = LANES;
 const MIN_GROUP_BYTES: usize = 128 << 10;
-/// Where lanes gain nothing, a group is small enough to stay in the cache while the caller builds objects from it.
-const SMALL_GROUP_BYTES: usize = 96 << 10;
+/// Long values gain nothing from lanes, and are decoded so fast that the calls to read each group count.
+const LONG_VALUES_GROUP_BYTES: usize = 384 << 10;
 const MAX_GROUP_BYTES: usize = 4 << 20;
 const MAX_GROUP_BLOCKS: usize = 1024;
 pub(super) const FIRST_READ: u64 = 256 << 10;
@@ -136,7 +136,7 @@ impl Loader {
     fn is_full(&self, blocks: usize, bytes: usize, fills_lanes: bool) -> bool {
         let is_enough = match fills_lanes {
             true => bytes >= MIN_GROUP_BYTES && blocks.is_multiple_of(GROUP_BLOCKS),
-            false => bytes >= SMALL_GROUP_BYTES,
+            false => bytes >= LONG_VALUES_GROUP_BYTES,
         };
         is_enough || blocks == MAX_GROUP_BLOCKS || bytes >= MAX_GROUP_BYTES.min(self.inflated.budget().limit() / 16)
     }
