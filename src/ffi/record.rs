@@ -83,7 +83,8 @@ fn with_current<T>(
     work: impl FnOnce(Record<'_>, &mut Current) -> Result<T>,
 ) -> Result<T> {
     match state_of(reader)?.parts() {
-        (reader, Some(current)) => work(reader.current_record()?, current),
+        // SAFETY: `State` has a current record only from a `next_record` that gave one until the next read.
+        (reader, Some(current)) => work(unsafe { reader.current_record() }?, current),
         _ => Err(Error::argument("there is no current record: call rangeio_reader_next_record first")),
     }
 }

@@ -273,6 +273,12 @@ impl Error {
         self
     }
 
+    #[cold]
+    pub(crate) fn summed_up(mut self, summary: &str) -> Self {
+        self.0.cause = format!("{summary}: {}", self.0.cause);
+        self
+    }
+
     pub fn is_damage(&self) -> bool {
         matches!(self.kind(), ErrorKind::Damaged | ErrorKind::NotAvro)
     }

@@ -30,6 +30,7 @@ impl Budget {
         self.0.limit
     }
 
+    #[inline]
     pub(crate) fn available(&self) -> usize {
         self.0.limit.saturating_sub(self.0.used.load(Relaxed))
     }

@@ -25,7 +25,8 @@ impl Publisher {
         let mut fingerprint = (None, [0; 8]);
         let mut message = Message::default();
         while reader.next_record()?.is_some() {
-            let record = reader.current_record()?;
+            // SAFETY: the reader has just given a record.
+            let record = unsafe { reader.current_record() }?;
             let data = message.data.get_or_insert_default();
             if options.format == PayloadFormat::Json {
                 *data = record.to_json(JsonStyle::Plain)?.into_bytes();

@@ -1,4 +1,4 @@
-//! Follows a plan over a block's bytes, into Arrow columns, Avro binary, JSON or values.
+//! Follows a plan over a block's bytes, into Arrow columns, Avro binary, JSON, values or serde types.
 //!
 //! `walk` does that in safe code, and defines what is valid. `program` compiles a plan for the two kernels, `arrow`
 //! and `slicer`, which do the same work faster. docs/internals/kernels.md follows an example through them.
@@ -9,6 +9,7 @@ mod compare;
 mod datum;
 mod decimal;
 mod decoder;
+mod deserialize;
 #[cfg(test)]
 mod example;
 mod input;
@@ -31,6 +32,7 @@ pub(crate) use self::arrow::{ArrowOutput, arrow_schema};
 pub use compare::{Accepted, Comparison};
 pub use datum::{BaseType, Content, Datum};
 pub(crate) use decoder::Decoder;
+pub(crate) use deserialize::{Table, deserialize};
 pub use json::JsonStyle;
 pub(crate) use json::{JsonWriter, Position};
 pub(crate) use lines::JsonLines;

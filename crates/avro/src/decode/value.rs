@@ -10,9 +10,7 @@ use crate::error::{Error, Result};
 use crate::schema::{Kind, Logical, TimeUnit};
 use crate::stack;
 
-/// The value, and how many levels deep it is.
-pub(crate) fn to_value(datum: &Datum<'_>) -> Result<(Value, usize)> {
-    let mut levels = 1;
+pub(crate) fn to_value(datum: &Datum<'_>) -> Result<Value> {
     let value = match datum.content {
         Content::Null => Value::Null,
         Content::Boolean(value) => Value::Boolean(value),
@@ -21,18 +19,14 @@ pub(crate) fn to_value(datum: &Datum<'_>) -> Result<(Value, usize)> {
         Content::Double(value) => Value::Double(value),
         Content::Bytes(bytes) => binary(bytes, datum)?,
         Content::Decimal(decimal) => binary(decimal.bytes, datum)?,
-        Content::Text(text) if datum.type_.logical == Some(Logical::Uuid) => {
-            Value::Uuid(text.parse().map_err(|_| Error::unrepresentable(format!("{text:.40?} is not a UUID")))?)
-        }
+        Content::Text(text) if datum.type_.logical == Some(Logical::Uuid) => Value::Uuid(parse_uuid(text)?),
         Content::Text(text) => Value::String(text.to_owned()),
         Content::Symbol(index, symbol) => Value::Enum(index, symbol.to_owned()),
         Content::Children(ref children) => stack::guarded(|| {
             let is_record = matches!(datum.type_.kind, Kind::Record(_));
             let converted = children.iter().map(|child| {
                 let named = |error: Error| if is_record { error.in_field(child.key) } else { error };
-                let (value, below) = to_value(child).map_err(named)?;
-                levels = levels.max(below + 1);
-                Ok((child.key.to_owned(), value))
+                Ok((child.key.to_owned(), to_value(child).map_err(named)?))
             });
             match datum.type_.kind {
                 Kind::Record(_) => converted.collect::<Result<_>>().map(Value::Record),
@@ -42,9 +36,13 @@ pub(crate) fn to_value(datum: &Datum<'_>) -> Result<(Value, usize)> {
         })?,
     };
     Ok(match datum.branch {
-        Some(branch) => (Value::Union(branch, Box::new(value)), levels + 1),
-        None => (value, levels),
+        Some(branch) => Value::Union(branch, Box::new(value)),
+        None => value,
     })
+}
+
+pub(super) fn parse_uuid(text: &str) -> Result<Uuid> {
+    text.parse().map_err(|_| Error::unrepresentable(format!("{text:.40?} is not a UUID")))
 }
 
 fn whole(value: i64, datum: &Datum<'_>) -> Value {

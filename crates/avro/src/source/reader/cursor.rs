@@ -53,8 +53,10 @@ impl RecordCursor {
     pub(super) fn last_taken<'a>(&'a self, count: usize, decoder: &'a RangeDecoder) -> Result<RecordBlock<'a>> {
         let first = self.taken - count;
         let bytes = self.output.record(first).start..self.output.record(self.taken - 1).end;
+        let onward = &self.output.data(decoder.buffer())[bytes.start..];
         Ok(RecordBlock {
-            data: &self.output.data(decoder.buffer())[bytes],
+            data: &onward[..bytes.len()],
+            onward,
             count,
             position: Position { path: decoder.path(), offset: self.block.start, index: self.first + first as u64 },
             schema: self.schema.as_ref().ok_or_else(|| Error::internal("records without a schema"))?,

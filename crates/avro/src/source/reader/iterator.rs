@@ -34,7 +34,7 @@ impl Reader {
         self.parse(|record| record.to_value())
     }
 
-    /// The remaining records as a type of the caller's.
+    /// The remaining records as a type of the caller's. For a type that borrows, call [`Record::deserialize`].
     pub fn deserialize<T: DeserializeOwned>(self) -> Records<impl FnMut(&Record<'_>) -> Result<T>> {
         self.parse(|record| record.deserialize())
     }

@@ -1,12 +1,12 @@
 //! Records that are borrowed from a reader: a block of them as Avro binary, or one in any form.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 
 use apache_avro::types::Value;
-use serde::de::DeserializeOwned;
+use serde::Deserialize;
 
-use crate::decode::{Datum, Decoder, JsonStyle, JsonWriter, Position, to_value};
+use crate::decode::{Datum, Decoder, JsonStyle, JsonWriter, Position, Table, deserialize, to_value};
 use crate::error::{Error, Result};
 use crate::memory::{Budget, Bytes};
 use crate::stack;
@@ -22,11 +22,12 @@ pub(super) struct RecordSchema {
     json: RefCell<Option<JsonWriter>>,
     /// The length of the last record's JSON, from which the next one's is guessed.
     json_bytes: Cell<usize>,
+    table: OnceCell<Table>,
 }
 
 impl RecordSchema {
     pub(super) fn new(decoder: Arc<Decoder>, number: u64) -> Self {
-        Self { decoder, number, json: RefCell::default(), json_bytes: Cell::new(0) }
+        Self { decoder, number, json: RefCell::default(), json_bytes: Cell::new(0), table: OnceCell::new() }
     }
 }
 
@@ -45,6 +46,8 @@ impl RecordSchema {
 /// ```
 pub struct RecordBlock<'a> {
     pub(super) data: &'a [u8],
+    /// `data`, and the batch's later records.
+    pub(super) onward: &'a [u8],
     pub(super) count: usize,
     pub(super) position: Position<'a>,
     pub(super) schema: &'a RecordSchema,
@@ -164,15 +167,35 @@ impl<'a> Record<'a> {
 
     /// The record as a value of the `apache-avro` crate.
     pub fn to_value(&self) -> Result<Value> {
-        stack::or_error(|| to_value(&self.datum()?)).map(|(value, _)| value).map_err(|error| self.locate(error))
+        stack::or_error(|| to_value(&self.datum()?)).map_err(|error| self.locate(error))
     }
 
-    /// The record as a type of the caller's, by the rules of [`apache_avro::from_value`].
-    pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T> {
-        let (value, levels) = stack::or_error(|| to_value(&self.datum()?)).map_err(|error| self.locate(error))?;
-        let converted = stack::or_error(|| Ok(stack::with_room(levels, move || apache_avro::from_value(&value))))?;
-        let type_name = std::any::type_name::<T>();
-        converted.map_err(|error| self.locate(Error::mismatch(format!("the record is not a {type_name}: {error}"))))
+    /// The record as a type of the caller's, by the rules of [`apache_avro::from_value`], though no value is built.
+    /// The type may borrow strings and bytes until the reader's next read.
+    ///
+    /// ```
+    /// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/trips.avro");
+    /// use rangeio_avro::{Options, Source};
+    ///
+    /// #[derive(serde::Deserialize)]
+    /// struct Trip<'a> {
+    ///     vendor: &'a str,
+    /// }
+    ///
+    /// let mut reader = Source::new(path, &Options::new())?.reader()?;
+    /// while let Some(record) = reader.next_record()? {
+    ///     let trip: Trip = record.deserialize()?;
+    ///     assert!(!trip.vendor.is_empty());
+    /// }
+    /// # Ok::<(), rangeio_avro::Error>(())
+    /// ```
+    #[inline]
+    pub fn deserialize<T: Deserialize<'a>>(&self) -> Result<T> {
+        let RecordBlock { onward, schema: RecordSchema { decoder, table, .. }, budget, .. } = self.0;
+        let table = table.get_or_init(|| Table::new(&decoder.plan.reader, &decoder.options, budget));
+        // SAFETY: a `RecordOutput` holds only records that the slicer or the walker has checked in the reader's schema,
+        // and defaults that were encoded from JSON. Both check each string and key that they keep.
+        unsafe { deserialize(table, onward) }.map_err(|error| self.locate(error))
     }
 
     #[doc(hidden)]

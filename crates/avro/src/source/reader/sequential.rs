@@ -151,9 +151,12 @@ impl Reader {
 // Public for `rangeio-log` and the C API only.
 #[doc(hidden)]
 impl Reader {
-    /// What the last call gave again, if that was a [`Reader::next_record`] that succeeded.
+    /// What the last call gave again.
+    ///
+    /// # Safety
+    /// The last call that read was a [`Reader::next_record`] that gave a record. Any other may have replaced its bytes.
     #[inline]
-    pub fn current_record(&self) -> Result<Record<'_>> {
+    pub unsafe fn current_record(&self) -> Result<Record<'_>> {
         let Mode::Records(cursor) = &self.mode else { return Err(mixed_outputs()) };
         cursor.last_taken(1, &self.range_decoder).map(Record)
     }
