@@ -250,11 +250,13 @@ LINT_OTHER := --target-dir "$(TARGET)" --config 'profile.dev.package."*".debug=f
 # made-up path saves compiling it.
 lint-rust:
 	$(NEED) $(BUILD_TOOLS)
-	for folder in . benches/native fuzz; do $(CARGO) fmt --check --all --manifest-path $$folder/Cargo.toml || exit; done
+	for folder in . benches/native benches/serde fuzz; do \
+		$(CARGO) fmt --check --all --manifest-path $$folder/Cargo.toml || exit; done
 	$(DEBUG_CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings $(DEBUG_CARGO) doc --locked --no-deps --all-features --lib --examples
 	$(CARGO) clippy --locked --no-default-features -- -D warnings
 	$(CARGO) clippy --locked --manifest-path benches/native/Cargo.toml $(LINT_OTHER)
+	$(CARGO) clippy --locked --manifest-path benches/serde/Cargo.toml $(LINT_OTHER)
 	cp Cargo.lock fuzz/
 	CUSTOM_LIBFUZZER_PATH=unused/libfuzzer.a $(CARGO) clippy --manifest-path fuzz/Cargo.toml $(LINT_OTHER)
 
@@ -299,6 +301,7 @@ bench: $(BENCH)/data/ready $(BENCH)/data/extremes/index.json
 	for language in java go; do \
 		$(MAKE) -C bindings/$$language bench-worker $(INTO_STAGE) WORK="$(abspath $(BENCH))" || exit; done
 	$(CARGO) build --locked --release --manifest-path benches/native/Cargo.toml --target-dir "$(BENCH)"
+	$(CARGO) build --locked --release --manifest-path benches/serde/Cargo.toml --target-dir "$(BENCH)"
 	$(RELEASE_CARGO) build --locked --release --package rangeio-log-bench
 	cp "$(TARGET)/release/rangeio-log-bench" "$(BENCH)/"
 	"$(VENV)/bin/python" benches/run.py --data "$(BENCH)/data" --programs "$(BENCH)" --prefix "$(STAGE)" $(ARGS)

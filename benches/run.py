@@ -8,6 +8,7 @@ import language_sections
 import log_sections
 import native_sections
 import refusal_section
+import serde_section
 import store_section
 from report import replace_section
 from setting import Setting
@@ -21,6 +22,7 @@ SECTIONS: dict[str, Callable[[Setting], str]] = {
     "growth": native_sections.growth,
     "ranges": native_sections.ranges,
     "s3": store_section.s3,
+    "serde": serde_section.serde,
     "batches": language_sections.batches,
     "java": language_sections.java,
     "beam": language_sections.beam,

@@ -10,9 +10,9 @@ use crate::support::{Container, long, options};
 
 const MAX_DEPTH: usize = 4000;
 const MAX_SCHEMA_DEPTH: usize = 400;
-const LINKED_LIST: &str = r#"{"type":"record","name":"L","fields":[{"name":"f","type":["null","L"]}]}"#;
+pub const LINKED_LIST: &str = r#"{"type":"record","name":"L","fields":[{"name":"f","type":["null","L"]}]}"#;
 
-fn on_small_stack(test: impl FnOnce() + Send + 'static) {
+pub fn on_small_stack(test: impl FnOnce() + Send + 'static) {
     std::thread::Builder::new().stack_size(512 << 10).spawn(test).unwrap().join().unwrap();
 }
 
@@ -20,7 +20,7 @@ fn source(schema: &str, data: &[u8], given: &[(&str, &str)]) -> Source {
     Container::new(schema, "null").block(1, data).source(&[&[("threads", "1")], given].concat())
 }
 
-fn linked_list(links: usize) -> Vec<u8> {
+pub fn linked_list(links: usize) -> Vec<u8> {
     [long(1).repeat(links - 1), long(0)].concat()
 }
 

@@ -5,6 +5,7 @@ mod support;
 
 mod bad_data;
 mod depth;
+mod deserializing;
 mod differing_files;
 mod limits;
 mod merging;
@@ -16,4 +17,5 @@ mod random;
 mod records;
 mod resolution;
 mod types;
+mod visitors;
 mod widening;

@@ -12,7 +12,7 @@ use crate::outputs::{rows, values};
 use crate::support::{Container, MARKER, json_records, options};
 
 /// `RANGEIO_TEST_SEEDS=10000` searches further.
-fn each_seed(usual: u64, test: impl Fn(&mut Dice)) {
+pub fn each_seed(usual: u64, test: impl Fn(&mut Dice)) {
     for seed in 0..std::env::var("RANGEIO_TEST_SEEDS").map_or(usual, |count| count.parse().unwrap()) {
         println!("seed {seed}");
         test(&mut Dice::seeded(seed));
@@ -20,7 +20,7 @@ fn each_seed(usual: u64, test: impl Fn(&mut Dice)) {
 }
 
 /// Mostly enough blocks to fill the kernel's lanes, and of differing lengths.
-fn blocks(schema: &Schema, dice: &mut Dice) -> Vec<Vec<Value>> {
+pub fn blocks(schema: &Schema, dice: &mut Dice) -> Vec<Vec<Value>> {
     let block = |dice: &mut Dice| (0..1 + dice.below(6)).map(|_| generate::record(schema, dice)).collect();
     (0..dice.pick(&[1, 5, 9, 12])).map(|_| block(dice)).collect()
 }
@@ -37,7 +37,7 @@ fn written_by_apache_avro(schema: &Schema, blocks: &[Vec<Value>]) -> Vec<u8> {
     writer.into_inner().unwrap()
 }
 
-fn written_oddly(schema: &Schema, blocks: &[Vec<Value>], dice: &mut Dice) -> Vec<u8> {
+pub fn written_oddly(schema: &Schema, blocks: &[Vec<Value>], dice: &mut Dice) -> Vec<u8> {
     let add = |file: Container, block: &Vec<Value>| {
         file.block(
             block.len() as u64,

@@ -6,10 +6,11 @@ use std::borrow::Cow;
 
 use apache_avro::Uuid;
 use apache_avro::util::{DEFAULT_SERDE_HUMAN_READABLE, set_serde_human_readable};
-use serde::de::value::{MapDeserializer, SeqDeserializer};
+use serde::de::value::SeqDeserializer;
 use serde::de::{Deserializer, Error as _, Unexpected, Visitor};
 
 use super::checked::Checked;
+use super::fields::Fields;
 use super::misfit::{Misfit, Result};
 use super::place::{Place, Value};
 use super::table::{Node, Tag};
@@ -136,7 +137,7 @@ impl<'a> Deserializer<'a> for Value<'_, 'a> {
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         let node = self.0.node;
         if node.tag == Tag::Optional {
-            if self.0.input.index() == node.null_branch.into() {
+            if self.0.input.index() == usize::from(node.null_branch) {
                 self.0.node = Node::NULL;
                 return visitor.visit_none();
             }
@@ -200,7 +201,7 @@ impl<'a> Deserializer<'a> for Value<'_, 'a> {
         let is_union = self.0.node.is_union();
         match self.0.enter() {
             Tag::Record => fields::visit_struct(self.0, names, visitor),
-            Tag::Null if is_union => visitor.visit_map(MapDeserializer::new(std::iter::empty::<((), ())>())),
+            Tag::Null if is_union => visitor.visit_map(Fields::new(self.0, &[])),
             other => Err(Misfit::wrong_type(other, &visitor)),
         }
     }

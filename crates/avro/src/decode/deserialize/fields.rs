@@ -17,10 +17,12 @@ type Names = &'static [&'static str];
 /// `place` is at a record, and `names` are what the visitor's struct calls its fields.
 #[inline(always)]
 pub(super) fn visit_struct<'a, V: Visitor<'a>>(place: &mut Place<'a>, names: Names, visitor: V) -> Result<V::Value> {
-    let (record, name) = (place.table.record(place.node), type_name::<V>());
-    match binding(record, name, names).get().map(|binding| &binding.in_order) {
+    // Two types can have one name, and a `TypeId` is only for types that do not borrow. Functions share an address
+    // only if their code is the same.
+    let (record, identity) = (place.table.record(place.node), (by_name::<V> as *const ()).addr());
+    match binding(record, identity, names).get().map(|binding| &binding.in_order) {
         Some(Some(fields)) => visitor.visit_seq(Fields::new(place, fields)),
-        known => by_name(place, record, known.is_none().then_some((name, names)), visitor),
+        known => by_name(place, record, known.is_none().then_some((identity, names)), visitor),
     }
 }
 
@@ -32,10 +34,10 @@ pub(super) fn visit_map<'a, V: Visitor<'a>>(place: &mut Place<'a>, visitor: V) -
 
 /// The struct's entry in the record's list, or else the empty one at its end.
 #[inline(always)]
-fn binding<'r>(record: &'r Record, visitor: &'static str, names: Names) -> &'r OnceCell<Box<Binding>> {
+fn binding(record: &Record, visitor: usize, names: Names) -> &OnceCell<Box<Binding>> {
     let mut entry = &record.bindings;
     while let Some(binding) = entry.get() {
-        if std::ptr::eq(binding.visitor, visitor) && std::ptr::eq(binding.names, names) {
+        if binding.visitor == visitor && std::ptr::eq(binding.names, names) {
             break;
         }
         entry = &binding.next;
@@ -48,14 +50,14 @@ fn binding<'r>(record: &'r Record, visitor: &'static str, names: Names) -> &'r O
 fn by_name<'a, V: Visitor<'a>>(
     place: &mut Place<'a>,
     record: &'a Record,
-    unbound: Option<(&'static str, Names)>,
+    unbound: Option<(usize, Names)>,
     visitor: V,
 ) -> Result<V::Value> {
     place.table.spend(record.fields.len() as u64)?;
-    let unbound = unbound.map(|(name, names)| (name, names, visitors::is_derived_for_struct(name, &visitor)));
+    let is_derived = unbound.is_some() && visitors::is_derived_for_struct(type_name::<V>(), &visitor);
     let outcome = visitor.visit_map(Fields::new(place, &record.fields));
-    if let (Some((name, names, is_derived)), Ok(_)) = (unbound, &outcome) {
-        bind(record, name, names, is_derived);
+    if let (Some((identity, names)), Ok(_)) = (unbound, &outcome) {
+        bind(record, identity, names, is_derived);
     }
     outcome
 }
@@ -65,14 +67,15 @@ fn by_name<'a, V: Visitor<'a>>(
 /// Its `names` include aliases. If the record has them all, none is an alias, since that would have been refused as
 /// a duplicate. Nor does the struct deny the record's other fields.
 #[cold]
-fn bind(record: &Record, visitor: &'static str, names: Names, is_derived: bool) {
+fn bind(record: &Record, visitor: usize, names: Names, is_derived: bool) {
     let mut missing = names.iter().peekable();
     let mark = |field: &Field| {
         let is_wanted = missing.next_if(|&&name| name == &*field.name).is_some();
         Field { is_wanted, ..field.clone() }
     };
     let fields = record.fields.iter().map(mark).collect();
-    let in_order = (is_derived && missing.next().is_none()).then_some(fields);
+    // An adapter that does not know a struct's names passes none.
+    let in_order = (is_derived && !names.is_empty() && missing.next().is_none()).then_some(fields);
     // A recursive struct may have been added from within itself.
     binding(record, visitor, names).get_or_init(|| Binding { visitor, names, in_order, next: OnceCell::new() }.into());
 }

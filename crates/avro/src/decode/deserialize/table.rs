@@ -81,7 +81,7 @@ pub(super) struct Record {
 
 pub(super) struct Binding {
     /// These two identify the struct.
-    pub(super) visitor: &'static str,
+    pub(super) visitor: usize,
     pub(super) names: &'static [&'static str],
     /// The record's fields, if the struct can take them by position.
     pub(super) in_order: Option<Box<[Field]>>,
@@ -145,7 +145,7 @@ impl Table {
     #[inline(always)]
     pub(super) fn branch(&self, union: Node, index: usize) -> Node {
         match union.tag {
-            Tag::Optional if index == union.null_branch.into() => Node::NULL,
+            Tag::Optional if index == usize::from(union.null_branch) => Node::NULL,
             Tag::Optional => union.when_present(),
             _ => self.branches[union.index as usize][index],
         }
@@ -201,8 +201,9 @@ fn nodes(schema: &Schema) -> Vec<Node> {
     for (index, type_) in schema.types().iter().enumerate() {
         let Kind::Union(branches) = &type_.kind else { continue };
         let (null_branch, other) = match branches[..] {
+            [first, second] if schema[first].is_null() == schema[second].is_null() => continue,
             [null, other] if schema[null].is_null() => (0, nodes[other.index()]),
-            [other, null] if schema[null].is_null() => (1, nodes[other.index()]),
+            [other, _] => (1, nodes[other.index()]),
             _ => continue,
         };
         nodes[index] = Node { tag: Tag::Optional, present: other.tag, null_branch, index: other.index };

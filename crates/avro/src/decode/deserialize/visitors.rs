@@ -8,8 +8,9 @@ use serde::de::{Expected, IgnoredAny};
 
 /// Whether it takes a struct's fields by position exactly as it does by name.
 pub(super) fn is_derived_for_struct(visitor_name: &str, visitor: &dyn Expected) -> bool {
+    let name = without_arguments(visitor_name);
     // An adjacently tagged enum passes for a struct too, but reads its tag in another way by position.
-    without_arguments(visitor_name).ends_with("::__Visitor") && visitor.to_string().starts_with("struct ")
+    name.ends_with("::__Visitor") && name.contains("::_::<impl ") && visitor.to_string().starts_with("struct ")
 }
 
 /// A wrapper around a derived visitor has that one's name among its arguments.

@@ -39,6 +39,8 @@ pub(crate) enum Op {
     Union(Box<[Ops]>),
     /// An array or map, whose items take at least one byte.
     List(Ops),
+    /// An array whose items each take this many bytes, and need no check.
+    SmallItems(u8),
 }
 
 /// A part of the output record.
@@ -234,7 +236,8 @@ impl Compiler<'_> {
     fn list(&mut self, key: Option<Op>, value: impl FnOnce(&mut Self, &mut Vec<Op>) -> Option<()>) -> Option<Op> {
         let mut item = Vec::from_iter(key);
         self.count()?;
-        self.nested(|compiler| value(compiler, &mut item)).map(|()| Op::List(item.into()))
+        self.nested(|compiler| value(compiler, &mut item))?;
+        Some(if let [Op::Small(size)] = item[..] { Op::SmallItems(size) } else { Op::List(item.into()) })
     }
 
     fn union<T: Copy>(

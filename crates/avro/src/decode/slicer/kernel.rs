@@ -8,13 +8,19 @@
 
 use super::text::is_utf8;
 use crate::decode::program::slicer::{Fragment, Op, Program};
-use crate::decode::unchecked::{OVERREAD, Stop, boolean, int, presence, take, with_length, zigzag};
+use crate::decode::unchecked::{
+    OVERREAD, Stop, boolean, each_integer, int, narrow, presence, take, with_length, zigzag,
+};
 use crate::lanes::{LANES, unlikely};
 use crate::processor::{Portable, Processor, with_build};
 
 /// How much of a fragment is copied by one fixed move.
 const MOVE: usize = 32;
 const _: () = assert!(MOVE <= OVERREAD);
+/// No block that is sliced has more, and the size of this many small items cannot overflow.
+const MAX_ITEMS: usize = u32::MAX as usize;
+/// Fewer integers are quicker one by one.
+const MIN_INTEGERS: usize = 8;
 
 /// Where a record ends in the input and in the output, from the start of each buffer.
 #[derive(Clone, Copy, Default)]
@@ -46,6 +52,8 @@ trait Interpreter: Processor {
     unsafe fn records<const N: usize>(kernel: &mut Kernel<'_>, lanes: &mut [Lane; N]) -> Result<(), Stop>;
     /// Steps over `count` values, and returns where they end.
     unsafe fn values(ops: &[Op], at: *const u8, end: *const u8, count: u64) -> Result<*const u8, Stop>;
+    /// The same for ints or longs.
+    unsafe fn integers(are_ints: bool, at: *const u8, end: *const u8, count: usize) -> Result<*const u8, Stop>;
 }
 
 macro_rules! interpreter {
@@ -64,6 +72,24 @@ macro_rules! interpreter {
                 for _ in 0..count {
                     // SAFETY: the caller's promise is the same.
                     [at] = unsafe { step::<Self, 1>(ops, [at], &[end], &mut []) }?;
+                }
+                Ok(at)
+            }
+
+            #[inline(never)]
+            $(#[target_feature(enable = $features)])?
+            unsafe fn integers(
+                are_ints: bool,
+                mut at: *const u8,
+                end: *const u8,
+                count: usize,
+            ) -> Result<*const u8, Stop> {
+                // SAFETY: by the module's rule on reads.
+                unsafe {
+                    match are_ints {
+                        true => each_integer::<Self>(&mut at, end, count, |_, bits| narrow(bits).map(drop))?,
+                        false => each_integer::<Self>(&mut at, end, count, |_, _| Ok(()))?,
+                    }
                 }
                 Ok(at)
             }
@@ -185,8 +211,16 @@ unsafe fn step<I: Interpreter, const N: usize>(
                     [] => {}
                     branch => *at = I::values(branch, *at, end, 1)?,
                 }),
-                Op::List(ref item) => each!(; |at, end, _| while let count @ 1.. = index::<I>(at, usize::MAX / 2)? {
-                    *at = I::values(item, *at, end, count as u64)?;
+                Op::List(ref item) => each!(; |at, end, _| while let count @ 1.. = index::<I>(at, MAX_ITEMS)? {
+                    *at = match **item {
+                        [ref integer @ (Op::Int | Op::Long)] if count >= MIN_INTEGERS => {
+                            I::integers(matches!(integer, Op::Int), *at, end, count)?
+                        }
+                        _ => I::values(item, *at, end, count as u64)?,
+                    };
+                }),
+                Op::SmallItems(size) => each!(; |at, end, _| while let count @ 1.. = index::<I>(at, MAX_ITEMS)? {
+                    take(at, end, count as u64 * u64::from(size))?;
                 }),
             }
         }
@@ -202,7 +236,16 @@ unsafe fn step<I: Interpreter, const N: usize>(
 #[inline(always)]
 unsafe fn index<I: Interpreter>(at: &mut *const u8, count: usize) -> Result<usize, Stop> {
     // SAFETY: the caller's promise is the same.
-    let index = unsafe { zigzag::<I>(at, 1)? }.rotate_right(1);
+    let bits = unsafe {
+        match at.read() {
+            only @ ..0x80 => {
+                *at = at.add(1);
+                u64::from(only)
+            }
+            _ => zigzag::<I>(at, 1)?,
+        }
+    };
+    let index = bits.rotate_right(1);
     if index < count as u64 { Ok(index as usize) } else { Err(Stop) }
 }
 

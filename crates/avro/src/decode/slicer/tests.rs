@@ -65,3 +65,31 @@ fn the_slicer_agrees_with_the_walker() {
     }
     assert!(refused > 100);
 }
+
+#[test]
+fn lists_of_numbers_are_sliced_as_the_walker_reads_them() {
+    let (mut rng, mut refused) = (fastrand::Rng::with_seed(3), 0);
+    for item in ["int", "long", "float", "double"] {
+        let schema = format!(r#"{{"type": "array", "items": "{item}"}}"#);
+        let comparison = Comparison::new(&schema, &schema).unwrap();
+        for _ in 0..100 {
+            let mut data = Vec::new();
+            for count in [rng.i64(1..10), rng.i64(1..100), 0] {
+                varint::write(count, &mut data);
+                (0..count).for_each(|_| match item {
+                    "int" => varint::write((rng.i32(..) >> rng.u32(..32)).into(), &mut data),
+                    "long" => varint::write(rng.i64(..) >> rng.u32(..64), &mut data),
+                    "float" => data.extend(rng.f32().to_le_bytes()),
+                    _ => data.extend(rng.f64().to_le_bytes()),
+                });
+            }
+            assert!(comparison.run(&vec![(1, data.clone()); rng.usize(1..6)]).slicer);
+            assert!(!comparison.run(&[(1, data[..rng.usize(1..data.len())].to_vec())]).slicer);
+            // Integers run together, and become too large or too long.
+            let start = rng.usize(..data.len());
+            data[start..].iter_mut().take(rng.usize(1..80)).for_each(|byte| *byte |= 0x80);
+            refused += usize::from(!comparison.run(&[(1, data)]).slicer);
+        }
+    }
+    assert!(refused > 100);
+}

@@ -179,13 +179,13 @@ impl<'a> Record<'a> {
     ///
     /// #[derive(serde::Deserialize)]
     /// struct Trip<'a> {
-    ///     vendor: &'a str,
+    ///     zone: &'a str,
     /// }
     ///
     /// let mut reader = Source::new(path, &Options::new())?.reader()?;
     /// while let Some(record) = reader.next_record()? {
     ///     let trip: Trip = record.deserialize()?;
-    ///     assert!(!trip.vendor.is_empty());
+    ///     assert!(!trip.zone.is_empty());
     /// }
     /// # Ok::<(), rangeio_avro::Error>(())
     /// ```
