@@ -1,6 +1,6 @@
 //! Which Avro types answer each of serde's requests, and with what.
 //!
-//! A common request has its usual type inlined into the caller's struct. Every other pair takes a detour.
+//! A common request has its usual type inlined into the caller's struct. Every other pair takes a call.
 
 use std::borrow::Cow;
 
@@ -32,7 +32,7 @@ macro_rules! usually {
         fn $request<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
             match self.0.node.tag {
                 $(Tag::$tag => visitor.$visit(self.0.take($read)),)+
-                _ => self.detour(|value| unusual(value, visitor)),
+                _ => unusual(self, visitor),
             }
         }
     };
@@ -102,7 +102,7 @@ impl<'a> Deserializer<'a> for Value<'_, 'a> {
     fn deserialize_str<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         match self.0.node.tag {
             Tag::String => visitor.visit_borrowed_str(self.0.text()),
-            _ => self.detour(|value| other_text(value.0, false, visitor)),
+            _ => other_text(self.0, false, visitor),
         }
     }
 
@@ -110,7 +110,7 @@ impl<'a> Deserializer<'a> for Value<'_, 'a> {
     fn deserialize_string<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         match self.0.node.tag {
             Tag::String => visitor.visit_borrowed_str(self.0.text()),
-            _ => self.detour(|value| other_text(value.0, true, visitor)),
+            _ => other_text(self.0, true, visitor),
         }
     }
 
@@ -135,20 +135,17 @@ impl<'a> Deserializer<'a> for Value<'_, 'a> {
 
     #[inline(always)]
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
-        let node = self.0.node;
-        if node.tag == Tag::Optional {
-            if self.0.input.index() == usize::from(node.null_branch) {
+        if let Some(optional) = &self.0.node.optional {
+            if self.0.input.take_if(optional.present_byte) {
+                self.0.node = &optional.present;
+                return visitor.visit_some(self);
+            }
+            if self.0.input.take_if(optional.null_byte) {
                 self.0.node = Node::NULL;
                 return visitor.visit_none();
             }
-            self.0.node = node.when_present();
-        } else {
-            *self.0 = enter_union(*self.0)?;
-            if self.0.node.tag == Tag::Null {
-                return visitor.visit_none();
-            }
         }
-        visitor.visit_some(self)
+        other_option(self, visitor)
     }
 
     fn deserialize_unit<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
@@ -231,12 +228,12 @@ fn unusual<'a, V: Visitor<'a>>(value: Value<'_, 'a>, visitor: V) -> Result<V::Va
 }
 
 #[cold]
-fn enter_union(mut place: Place<'_>) -> Result<Place<'_>> {
-    if !place.node.is_union() {
-        return Err(Misfit::wrong_type(place.node.tag, &"a union, for an Option"));
+#[inline(never)]
+fn other_option<'a, V: Visitor<'a>>(value: Value<'_, 'a>, visitor: V) -> Result<V::Value> {
+    if !value.0.node.is_union() {
+        return Err(Misfit::wrong_type(value.0.node.tag, &"a union, for an Option"));
     }
-    place.enter_branch();
-    Ok(place)
+    if value.0.enter() == Tag::Null { visitor.visit_none() } else { visitor.visit_some(value) }
 }
 
 #[inline(always)]
@@ -297,7 +294,7 @@ fn binary<'a>(value: Value<'_, 'a>, expected: &dyn serde::de::Expected) -> Resul
     match value.0.node.tag {
         Tag::Bytes => Ok(value.0.take(Checked::bytes).into()),
         Tag::Decimal => Ok(logical::unscaled(value.0.take(Checked::bytes)).into()),
-        _ => value.detour(|value| other_binary(value.0, expected)),
+        _ => other_binary(value.0, expected),
     }
 }
 

@@ -18,7 +18,7 @@ pub(super) fn visit<'a, V: Visitor<'a>>(
     let variant = match place.node.tag {
         Tag::Enum => Variant { name: place.symbol(), content: None, is_branch: false },
         Tag::String => Variant { name: place.text(), content: None, is_branch: false },
-        Tag::Optional | Tag::Union => {
+        Tag::Union => {
             let index = place.enter_branch();
             let name = variants.get(index).ok_or_else(|| no_variant(index, variants.len()))?;
             Variant { name, content: Some(Value(place)), is_branch: true }

@@ -102,7 +102,7 @@ impl<'p, 'a> Fields<'p, 'a> {
     #[inline(always)]
     pub(super) fn read<T>(&mut self, visit: impl FnOnce(Value<'_, 'a>) -> Result<T>) -> Result<Option<T>> {
         let [field, rest @ ..] = self.rest else { return Ok(None) };
-        let outcome = place::read(self.table, field.node, &mut self.input, visit);
+        let outcome = place::read(self.table, &field.node, &mut self.input, visit);
         self.rest = rest;
         match outcome {
             Ok(value) => Ok(Some(value)),

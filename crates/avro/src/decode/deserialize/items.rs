@@ -26,7 +26,7 @@ struct Items<'p, 'a> {
     place: &'p mut Place<'a>,
     table: &'a Table,
     input: Checked<'a>,
-    item: Node,
+    item: &'a Node,
     /// The items of the current stretch that `input` is not past.
     left: u64,
     /// `input` is past the key of the first of those.

@@ -45,7 +45,7 @@ impl Misfit {
             Tag::Array => "array",
             Tag::Map => "map",
             Tag::Record => "record",
-            Tag::Optional | Tag::Union => "union",
+            Tag::Union => "union",
             Tag::Decimal | Tag::FixedDecimal => "decimal",
             Tag::BigDecimal => "big-decimal",
             Tag::Uuid | Tag::FixedUuid => "uuid",

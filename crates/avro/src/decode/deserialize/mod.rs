@@ -33,7 +33,7 @@ use crate::stack;
 /// The record is valid in the table's schema, and so its strings are UTF-8.
 #[inline(always)]
 pub(crate) unsafe fn deserialize<'a, T: Deserialize<'a>>(table: &'a Table, bytes: &'a [u8]) -> Result<T> {
-    let place = Place { table, node: table.root, input: Checked::new(bytes) };
+    let place = Place { table, node: &table.root, input: Checked::new(bytes) };
     if table.is_shallow { whole(place) } else { with_enough_stack(place) }
 }
 

@@ -8,7 +8,7 @@ use super::table::{Node, Table, Tag};
 #[derive(Clone, Copy)]
 pub(super) struct Place<'a> {
     pub(super) table: &'a Table,
-    pub(super) node: Node,
+    pub(super) node: &'a Node,
     pub(super) input: Checked<'a>,
 }
 
@@ -19,7 +19,7 @@ pub(super) struct Value<'p, 'a>(pub(super) &'p mut Place<'a>);
 #[inline(always)]
 pub(super) fn read<'a, T>(
     table: &'a Table,
-    node: Node,
+    node: &'a Node,
     input: &mut Checked<'a>,
     visit: impl FnOnce(Value<'_, 'a>) -> T,
 ) -> T {
@@ -79,16 +79,5 @@ impl<'a> Place<'a> {
             self.enter_branch();
         }
         self.node.tag
-    }
-}
-
-impl<'a> Value<'_, 'a> {
-    /// Calls `uncommon`, which is not inlined, with a copy. The place itself can then stay in registers.
-    #[inline(always)]
-    pub(super) fn detour<T>(self, uncommon: impl FnOnce(Value<'_, 'a>) -> T) -> T {
-        let mut copy = *self.0;
-        let outcome = uncommon(Value(&mut copy));
-        *self.0 = copy;
-        outcome
     }
 }

@@ -6,7 +6,7 @@ use crate::stack;
 
 /// Each of these three returns the input after what it stepped over.
 #[inline(never)]
-pub(super) fn value<'a>(table: &Table, node: Node, input: Checked<'a>) -> Checked<'a> {
+pub(super) fn value<'a>(table: &Table, node: &Node, input: Checked<'a>) -> Checked<'a> {
     let mut skipper = Skipper { table, input, deepest: 0 };
     skipper.value(node, 1);
     skipper.input
@@ -21,14 +21,14 @@ pub(super) fn fields<'a>(table: &Table, fields: &[Field], input: Checked<'a>) ->
 
 /// The `left` items of the current stretch, and all later stretches.
 #[inline(never)]
-pub(super) fn items<'a>(table: &Table, item: Node, has_keys: bool, left: u64, input: Checked<'a>) -> Checked<'a> {
+pub(super) fn items<'a>(table: &Table, item: &Node, has_keys: bool, left: u64, input: Checked<'a>) -> Checked<'a> {
     let mut skipper = Skipper { table, input, deepest: 0 };
     skipper.items(item, has_keys, left, 1);
     skipper.input
 }
 
 /// How many levels deep the value is.
-pub(super) fn levels(table: &Table, node: Node, input: Checked<'_>) -> usize {
+pub(super) fn levels(table: &Table, node: &Node, input: Checked<'_>) -> usize {
     let mut skipper = Skipper { table, input, deepest: 0 };
     skipper.value(node, 1);
     // A field can be a union, and then its value is one level further down.
@@ -44,12 +44,11 @@ struct Skipper<'t, 'a> {
 
 impl Skipper<'_, '_> {
     #[inline(always)]
-    fn value(&mut self, mut node: Node, mut level: usize) {
-        while node.is_union() {
-            (node, level) = (self.table.branch(node, self.input.index()), level + 1);
-        }
+    fn value(&mut self, node: &Node, level: usize) {
+        let (node, level) =
+            if node.is_union() { (self.table.branch(node, self.input.index()), level + 1) } else { (node, level) };
         match node.tag {
-            Tag::Null | Tag::Optional | Tag::Union => {}
+            Tag::Null | Tag::Union => {}
             Tag::Boolean => _ = self.input.take(1),
             Tag::Int | Tag::Long | Tag::Enum => _ = self.input.long(),
             Tag::Float => _ = self.input.take(4),
@@ -64,7 +63,7 @@ impl Skipper<'_, '_> {
     }
 
     #[inline(never)]
-    fn container(&mut self, node: Node, level: usize) {
+    fn container(&mut self, node: &Node, level: usize) {
         self.deepest = self.deepest.max(level);
         match node.tag {
             Tag::Record => self.fields(&self.table.record(node).fields, level + 1),
@@ -74,11 +73,11 @@ impl Skipper<'_, '_> {
 
     fn fields(&mut self, fields: &[Field], level: usize) {
         for field in fields {
-            self.value(field.node, level);
+            self.value(&field.node, level);
         }
     }
 
-    fn items(&mut self, item: Node, has_keys: bool, mut count: u64, level: usize) {
+    fn items(&mut self, item: &Node, has_keys: bool, mut count: u64, level: usize) {
         loop {
             for _ in 0..count {
                 if has_keys {

@@ -29,8 +29,6 @@ pub(super) enum Tag {
     Array,
     Map,
     Record,
-    /// A union of null and one other type.
-    Optional,
     Union,
     Decimal,
     FixedDecimal,
@@ -40,28 +38,29 @@ pub(super) enum Tag {
     Duration,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Node {
     pub(super) tag: Tag,
-    /// An optional's other type, and which of its branches is null.
-    pub(super) present: Tag,
-    pub(super) null_branch: u8,
-    /// Where the table has the details, in the list for the tag. An optional has those of its other type.
+    /// Where the table has the details, in the list for the tag.
     index: u32,
+    /// For a union of null and one other type.
+    pub(super) optional: Option<Box<Optional>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Optional {
+    pub(super) present: Node,
+    /// The two branches' indices, as they are usually stored.
+    pub(super) null_byte: u8,
+    pub(super) present_byte: u8,
 }
 
 impl Node {
-    pub(super) const NULL: Self = Self { tag: Tag::Null, present: Tag::Null, null_branch: 0, index: 0 };
+    pub(super) const NULL: &Self = &Self { tag: Tag::Null, index: 0, optional: None };
 
     #[inline(always)]
-    pub(super) fn is_union(self) -> bool {
-        matches!(self.tag, Tag::Optional | Tag::Union)
-    }
-
-    /// The branch of an optional that is not null.
-    #[inline(always)]
-    pub(super) fn when_present(self) -> Self {
-        Self { tag: self.present, ..self }
+    pub(super) fn is_union(&self) -> bool {
+        self.tag == Tag::Union
     }
 }
 
@@ -105,7 +104,7 @@ pub(crate) struct Table {
 impl Table {
     pub(crate) fn new(schema: &Schema, options: &Arc<ParsedOptions>, budget: &Budget) -> Self {
         let nodes = nodes(schema);
-        let node = |id: &TypeId| nodes[id.index()];
+        let node = |id: &TypeId| nodes[id.index()].clone();
         let (mut sizes, mut symbols, mut items, mut branches, mut records) = (vec![], vec![], vec![], vec![], vec![]);
         for type_ in schema.types() {
             match &type_.kind {
@@ -128,31 +127,27 @@ impl Table {
     }
 
     #[inline(always)]
-    pub(super) fn size(&self, fixed: Node) -> usize {
+    pub(super) fn size(&self, fixed: &Node) -> usize {
         self.sizes[fixed.index as usize]
     }
 
     #[inline(always)]
-    pub(super) fn symbol(&self, enumeration: Node, index: usize) -> &str {
+    pub(super) fn symbol(&self, enumeration: &Node, index: usize) -> &str {
         &self.symbols[enumeration.index as usize][index]
     }
 
     #[inline(always)]
-    pub(super) fn item(&self, array_or_map: Node) -> Node {
-        self.items[array_or_map.index as usize]
+    pub(super) fn item(&self, array_or_map: &Node) -> &Node {
+        &self.items[array_or_map.index as usize]
     }
 
     #[inline(always)]
-    pub(super) fn branch(&self, union: Node, index: usize) -> Node {
-        match union.tag {
-            Tag::Optional if index == usize::from(union.null_branch) => Node::NULL,
-            Tag::Optional => union.when_present(),
-            _ => self.branches[union.index as usize][index],
-        }
+    pub(super) fn branch(&self, union: &Node, index: usize) -> &Node {
+        &self.branches[union.index as usize][index]
     }
 
     #[inline(always)]
-    pub(super) fn record(&self, record: Node) -> &Record {
+    pub(super) fn record(&self, record: &Node) -> &Record {
         &self.records[record.index as usize]
     }
 
@@ -195,18 +190,19 @@ fn nodes(schema: &Schema) -> Vec<Node> {
             Kind::Record(_) => next(&mut records),
             _ => 0,
         };
-        Node { tag: tag(type_), index, ..Node::NULL }
+        Node { tag: tag(type_), index, optional: None }
     });
     let mut nodes: Vec<Node> = numbered.collect();
     for (index, type_) in schema.types().iter().enumerate() {
         let Kind::Union(branches) = &type_.kind else { continue };
-        let (null_branch, other) = match branches[..] {
+        let (null_byte, present_byte, other) = match branches[..] {
             [first, second] if schema[first].is_null() == schema[second].is_null() => continue,
-            [null, other] if schema[null].is_null() => (0, nodes[other.index()]),
-            [other, _] => (1, nodes[other.index()]),
+            [null, other] if schema[null].is_null() => (0, 2, other),
+            [other, _] => (2, 0, other),
             _ => continue,
         };
-        nodes[index] = Node { tag: Tag::Optional, present: other.tag, null_branch, index: other.index };
+        nodes[index].optional =
+            Some(Optional { present: nodes[other.index()].clone(), null_byte, present_byte }.into());
     }
     nodes
 }

@@ -49,7 +49,7 @@ impl RecordCursor {
     }
 
     /// The last `count` records that were taken. They may still be in the buffer of the `decoder` that made them.
-    #[inline]
+    #[inline(always)]
     pub(super) fn last_taken<'a>(&'a self, count: usize, decoder: &'a RangeDecoder) -> Result<RecordBlock<'a>> {
         let first = self.taken - count;
         let bytes = self.output.record(first).start..self.output.record(self.taken - 1).end;

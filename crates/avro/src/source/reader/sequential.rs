@@ -83,12 +83,12 @@ impl Reader {
     }
 
     /// The next record.
-    #[inline]
+    #[inline(always)]
     pub fn next_record(&mut self) -> Result<Option<Record<'_>>> {
         Ok(self.take_records(1)?.map(Record))
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_records(&mut self, most: usize) -> Result<Option<RecordBlock<'_>>> {
         let has_more = matches!(&self.mode, Mode::Records(cursor) if cursor.unfinished_block().is_some());
         if (!has_more || self.driver.tally.cancelled.load(Relaxed)) && !self.claim_records()? {
