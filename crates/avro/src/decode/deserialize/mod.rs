@@ -24,34 +24,39 @@ use serde::Deserialize;
 use self::checked::Checked;
 use self::place::{Place, Value};
 pub(crate) use self::table::Table;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::stack;
 
-/// The record at the start of `bytes`.
+/// The record at the start of `bytes`. An error passes through `locate` here, which saves moving a large `T` again.
 ///
 /// # Safety
 /// The record is valid in the table's schema, and so its strings are UTF-8.
 #[inline(always)]
-pub(crate) unsafe fn deserialize<'a, T: Deserialize<'a>>(table: &'a Table, bytes: &'a [u8]) -> Result<T> {
+pub(crate) unsafe fn deserialize<'a, T: Deserialize<'a>>(
+    table: &'a Table,
+    bytes: &'a [u8],
+    locate: impl FnOnce(Error) -> Error,
+) -> Result<T> {
     let place = Place { table, node: &table.root, input: Checked::new(bytes) };
-    if table.is_shallow { whole(place) } else { with_enough_stack(place) }
+    if table.is_shallow { whole(place, locate) } else { with_enough_stack(place, locate) }
 }
 
 #[inline(always)]
-fn whole<'a, T: Deserialize<'a>>(mut place: Place<'a>) -> Result<T> {
+fn whole<'a, T: Deserialize<'a>>(mut place: Place<'a>, locate: impl FnOnce(Error) -> Error) -> Result<T> {
     let table = place.table;
     table.begin_record();
     match T::deserialize(Value(&mut place)) {
         // The type may have swallowed the error.
-        _ if table.is_overdrawn() => Err(table.refusal()),
+        _ if table.is_overdrawn() => Err(locate(table.refusal())),
         Ok(value) => Ok(value),
-        Err(misfit) => Err(misfit.into_error(std::any::type_name::<T>())),
+        Err(misfit) => Err(locate(misfit.into_error(std::any::type_name::<T>()))),
     }
 }
 
 /// Guards in our own recursion would not do: serde buffers the values of untagged and flattened types, and then
 /// recurses through them alone.
 #[inline(never)]
-fn with_enough_stack<'a, T: Deserialize<'a>>(place: Place<'a>) -> Result<T> {
-    stack::or_error(|| stack::with_room(skip::levels(place.table, place.node, place.input), || whole(place)))
+fn with_enough_stack<'a, T: Deserialize<'a>>(place: Place<'a>, locate: impl FnOnce(Error) -> Error) -> Result<T> {
+    let levels = || skip::levels(place.table, place.node, place.input);
+    stack::or_error(|| stack::with_room(levels(), || whole(place, std::convert::identity))).map_err(locate)
 }

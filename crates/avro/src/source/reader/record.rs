@@ -195,7 +195,7 @@ impl<'a> Record<'a> {
         let table = table.get_or_init(|| Table::new(&decoder.plan.reader, &decoder.options, budget));
         // SAFETY: a `RecordOutput` holds only records that the slicer or the walker has checked in the reader's schema,
         // and defaults that were encoded from JSON. Both check each string and key that they keep.
-        unsafe { deserialize(table, onward) }.map_err(|error| self.locate(error))
+        unsafe { deserialize(table, onward, |error| self.locate(error)) }
     }
 
     #[doc(hidden)]
