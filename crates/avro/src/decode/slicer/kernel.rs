@@ -237,6 +237,7 @@ unsafe fn step<I: Interpreter, const N: usize>(
 unsafe fn index<I: Interpreter>(at: &mut *const u8, count: usize) -> Result<usize, Stop> {
     // SAFETY: the caller's promise is the same.
     let bits = unsafe {
+        // Nearly always one byte. With a branch for that, the next read need not wait for this one.
         match at.read() {
             only @ ..0x80 => {
                 *at = at.add(1);
