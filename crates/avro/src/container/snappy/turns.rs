@@ -20,7 +20,10 @@ pub(super) fn decompress(streams: &[(&[u8], usize)], out: &mut Vec<u8>, portable
             .or_else(|| until_halt::<Build, 1>(&mut lanes))
     }) {
         match halt {
-            Halt::Finished => drop((lanes.remove(lane), numbers.remove(lane))),
+            Halt::Finished => {
+                lanes.remove(lane);
+                numbers.remove(lane);
+            }
             Halt::GaveUp => {
                 done = numbers[lane];
                 lanes.truncate(lane);
