@@ -2,6 +2,8 @@
 //!
 //! Every function here needs 20 readable bytes at the position it is given, and a `present` of 0 or 1.
 
+use std::cell::Cell;
+
 use crate::lanes::unlikely;
 use crate::processor::{Portable, Processor};
 use crate::varint::{self, STOP_BITS, unzigzag};
@@ -21,7 +23,7 @@ pub(super) const NO_SYMBOL: u32 = u32::MAX;
 /// The input is not valid, or the batch cannot grow.
 pub(super) struct Stop;
 
-/// What a column's lengths were lately. It decides speed only.
+/// What a column's lengths have been so far. It decides speed only.
 #[derive(Clone, Copy)]
 pub(super) enum LengthHint {
     OneByte,
@@ -102,18 +104,20 @@ pub(super) unsafe fn with_length<P: Processor>(
 }
 
 /// [`with_length`], and quicker while lengths take one byte. Where they vary, its branch would be mispredicted.
-/// A value of up to `MAX_SHORT` bytes is not held against `end`.
+/// So a longer one changes `hint`. A value of up to `MAX_SHORT` bytes is not held against `end`.
 #[inline(always)]
 pub(super) unsafe fn with_short_length<P: Processor>(
     at: &mut *const u8,
     end: *const u8,
     present: u64,
+    hint: &Cell<LengthHint>,
 ) -> Result<(*const u8, u64), Stop> {
     // SAFETY: by the module's rule, and the padding covers a short value.
     unsafe {
         let first = u64::from(at.read()) & present.wrapping_neg();
         if first & 0x81 != 0 {
             unlikely();
+            hint.set(LengthHint::Longer);
             return with_length::<P>(at, end, present);
         }
         let start = at.add(present as usize);

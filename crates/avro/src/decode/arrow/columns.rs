@@ -8,7 +8,6 @@ use super::new_rows::NewRows;
 use crate::decode::program::arrow::Program;
 use crate::decode::program::arrow::layout::{ScopeId, Slot, SlotKind};
 use crate::decode::refusal::{Refusal, too_expansive};
-use crate::decode::unchecked::LengthHint;
 use crate::error::{Error, ErrorKind};
 use crate::memory::Budget;
 use crate::options::ParsedOptions;
@@ -33,8 +32,6 @@ pub(crate) struct Columns {
     pub(super) staging: Vec<ColumnBuffer>,
     /// By slot: the address of the current append's first row.
     pub(super) row_zeros: Vec<Cell<*mut u8>>,
-    /// By slot.
-    pub(super) length_hints: Vec<LengthHint>,
     pub(super) scopes: Vec<Fill>,
     /// By scope.
     pub(super) new_rows: Vec<NewRows>,
@@ -60,7 +57,6 @@ impl Columns {
             buffers: layout.slots.iter().map(|_| ColumnBuffer::new(budget)).collect(),
             staging: layout.slots.iter().map(|_| ColumnBuffer::new(budget)).collect(),
             row_zeros: vec![Cell::new(std::ptr::null_mut()); layout.slots.len()],
-            length_hints: vec![LengthHint::OneByte; layout.slots.len()],
             new_rows: vec![NewRows::default(); layout.scopes],
             lanes: 1,
             scopes: vec![Fill::default(); layout.scopes],

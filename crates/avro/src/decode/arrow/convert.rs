@@ -11,7 +11,6 @@ use super::spans::Spans;
 use crate::decode::input::{Input, not_utf8};
 use crate::decode::json::duration_parts;
 use crate::decode::program::arrow::layout::{Conversion, Convert, MAX_MOVE, SlotId, TimeColumn, lengths_of, marks_of};
-use crate::decode::unchecked::LengthHint;
 use crate::decode::{Decoder, JsonStyle, JsonWriter, Refusal, decimal};
 use crate::error::{Error, Result};
 use crate::memory::{Budget, Bytes};
@@ -62,7 +61,7 @@ impl Converter {
             let Fill { kept, used } = columns.scopes[scope];
             let (width, leading) = kind.width().map_or((size_of::<i32>(), 1), |width| (width, 0));
             let start = columns.buffers[values as usize].reserve((used + leading) * width + MAX_MOVE)?;
-            let (mut values, mut length_bits) = (start.wrapping_add((kept + leading) * width), 0);
+            let mut values = start.wrapping_add((kept + leading) * width);
             // SAFETY: there is room for `used` values, or `used + 1` offsets.
             unsafe { start.write_bytes(0, leading * width) };
             pieces.extend(columns.new_rows[scope].in_order());
@@ -71,14 +70,11 @@ impl Converter {
                 let converted = unsafe {
                     let spans = Spans::new(staged(columns, slot, &rows), staged(columns, lengths_of(slot), &rows));
                     let marks = if kind.has_marks() { staged(columns, marks_of(slot), &rows) } else { &[] };
-                    length_bits |= spans.length_bits;
                     self.column::<P>(kind, Rows { columns, index, spans, marks, values }, decoder)
                 };
                 converted.map_err(|refusal| refusal.map(|error| error.in_field(path)))?;
                 values = values.wrapping_add(rows.len() * width);
             }
-            columns.length_hints[slot as usize] =
-                if length_bits < 64 { LengthHint::OneByte } else { LengthHint::Longer };
         }
         // SAFETY: the kernel wrote every row.
         Ok(program.layout.times.iter().try_for_each(|column| unsafe { check_times(columns, column) })?)
@@ -268,11 +264,16 @@ impl Rows<'_> {
 /// The standard one is not compiled for each build.
 #[inline(always)]
 fn is_ascii(bytes: &[u8]) -> bool {
-    let mut all = 0;
-    for byte in bytes {
-        all |= byte;
+    for some in bytes.chunks(2048) {
+        let mut all = 0;
+        for byte in some {
+            all |= byte;
+        }
+        if all >= 0x80 {
+            return false;
+        }
     }
-    all < 0x80
+    true
 }
 
 /// A decimal with `shift` more places, if it has at most `digits` digits then.

@@ -17,7 +17,7 @@ pub(super) struct Spans<'a> {
     starts: &'a [MaybeUninit<*const u8>],
     pub(super) lengths: &'a [u32],
     /// All of the lengths' bits together, which is less than twice the longest.
-    pub(super) length_bits: u32,
+    length_bits: u32,
     pub(super) bytes: u64,
     /// The rows whose length is not zero.
     pub(super) filled: usize,

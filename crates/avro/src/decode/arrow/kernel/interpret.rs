@@ -57,12 +57,15 @@ pub(super) unsafe fn interpret<I: Interpreter, const N: usize>(
         }};
     }
     macro_rules! bytes {
-        ($target:ident, $optional:literal) => {
-            match kernel.length_hint($target.values) {
-                LengthHint::OneByte => leaf!($target, $optional, |at, present| with_short_length::<I>(at, end, present)? => span),
-                LengthHint::Longer => leaf!($target, $optional, |at, present| with_length::<I>(at, end, present)? => span),
+        ($target:ident, $optional:literal $(=> $store:ident)?) => {{
+            let hint = kernel.length_hint($target.values);
+            match hint.get() {
+                LengthHint::OneByte => {
+                    leaf!($target, $optional, |at, present| with_short_length::<I>(at, end, present, hint)? $(=> $store)?)
+                }
+                LengthHint::Longer => leaf!($target, $optional, |at, present| with_length::<I>(at, end, present)? $(=> $store)?),
             }
-        };
+        }};
     }
     /// Matches each pair of a required and an optional operation to one body.
     macro_rules! dispatch {
@@ -94,13 +97,14 @@ pub(super) unsafe fn interpret<I: Interpreter, const N: usize>(
                     Fixed | OptionalFixed(size) -> span: |at, present| take(at, end, u64::from(*size) * present)?;
                     Enum | OptionalEnum(table) -> u32: |at, present| symbol::<I>(at, table, present)?;
                     SkipLong | OptionalSkipLong(): |at, present| zigzag::<I>(at, present)?;
-                    SkipBytes | OptionalSkipBytes(): |at, present| with_length::<I>(at, end, present)?;
                     SkipSmall | OptionalSkipSmall(size):
                         |at, present| *at = at.add((u64::from(*size) * present) as usize);
                     @others
-                    Op::Bytes(target) => bytes!(target, false),
-                    Op::OptionalBytes(target) => bytes!(target, true),
-                    Op::SkipAll(values) => skip_all::<I, N>(values, &mut lanes, end)?,
+                    Op::Bytes(target) => bytes!(target, false => span),
+                    Op::OptionalBytes(target) => bytes!(target, true => span),
+                    Op::SkipBytes(target) => bytes!(target, false),
+                    Op::OptionalSkipBytes(target) => bytes!(target, true),
+                    Op::SkipAll(values) => skip_all::<I, N>(kernel, values, &mut lanes)?,
                     &Op::Present(slot) => {
                         let validity = slots.row_zero::<u8>(slot);
                         each_lane!(index < N => validity.add(lanes[index].row).write(1))
@@ -138,9 +142,9 @@ pub(super) unsafe fn interpret<I: Interpreter, const N: usize>(
 
 #[inline(always)]
 unsafe fn skip_all<I: Interpreter, const N: usize>(
+    kernel: &Kernel<'_>,
     values: &[Skipped],
     lanes: &mut [Lane; N],
-    end: *const u8,
 ) -> Result<(), Stop> {
     macro_rules! step_over {
         ($extent:expr, $optional:literal, $null_tag:expr) => {
@@ -149,10 +153,16 @@ unsafe fn skip_all<I: Interpreter, const N: usize>(
                     let present = presence::<$optional>(&mut lanes[index].at, $null_tag)?;
                     zigzag::<I>(&mut lanes[index].at, present)?;
                 }),
-                Extent::WithLength => each_lane!(index < N => {
-                    let present = presence::<$optional>(&mut lanes[index].at, $null_tag)?;
-                    with_length::<I>(&mut lanes[index].at, end, present)?;
-                }),
+                Extent::WithLength(column) => match (kernel.length_hint(column.into()), kernel.end) {
+                    (hint, end) if matches!(hint.get(), LengthHint::OneByte) => each_lane!(index < N => {
+                        let present = presence::<$optional>(&mut lanes[index].at, $null_tag)?;
+                        with_short_length::<I>(&mut lanes[index].at, end, present, hint)?;
+                    }),
+                    (_, end) => each_lane!(index < N => {
+                        let present = presence::<$optional>(&mut lanes[index].at, $null_tag)?;
+                        with_length::<I>(&mut lanes[index].at, end, present)?;
+                    }),
+                },
                 Extent::Small(size) => each_lane!(index < N => {
                     let present = presence::<$optional>(&mut lanes[index].at, $null_tag)?;
                     lanes[index].at = lanes[index].at.add((u64::from(size) * present) as usize);

@@ -10,6 +10,8 @@ use crate::decode::{Refusal, Run, Walker};
 use crate::lanes::LANES;
 use crate::processor::Processor;
 
+const LENGTH_HINTS: usize = 1024;
+
 pub(crate) struct Kernel<'a> {
     pub(super) columns: &'a mut Columns,
     pub(super) walker: Walker<'a>,
@@ -20,6 +22,7 @@ pub(crate) struct Kernel<'a> {
     pub(super) current_runs: [usize; LANES],
     /// The lane that is decoding alone.
     pub(super) lane: usize,
+    length_hints: [Cell<LengthHint>; LENGTH_HINTS],
     /// How much of the input was long rows of numbers.
     pub(crate) packed_bytes: usize,
     /// Why the kernel stopped, unless it was invalid input.
@@ -77,7 +80,8 @@ impl Slots {
 impl<'a> Kernel<'a> {
     pub(crate) fn new(columns: &'a mut Columns, walker: Walker<'a>, runs: &'a mut [Run]) -> Self {
         let (end, current_runs) = (std::ptr::null(), [0; LANES]);
-        Self { columns, walker, runs, end, current_runs, lane: 0, packed_bytes: 0, refusal: None }
+        let length_hints = [const { Cell::new(LengthHint::OneByte) }; _];
+        Self { columns, walker, runs, end, current_runs, lane: 0, length_hints, packed_bytes: 0, refusal: None }
     }
 
     #[inline(always)]
@@ -85,10 +89,10 @@ impl<'a> Kernel<'a> {
         Slots(self.columns.row_zeros.as_ptr())
     }
 
+    /// Columns that share a hint lose only speed.
     #[inline(always)]
-    pub(super) unsafe fn length_hint(&self, slot: SlotId) -> LengthHint {
-        // SAFETY: operations name only their layout's slots.
-        unsafe { *self.columns.length_hints.get_unchecked(slot as usize) }
+    pub(super) fn length_hint(&self, column: u32) -> &Cell<LengthHint> {
+        &self.length_hints[column as usize % LENGTH_HINTS]
     }
 
     /// Notes which of `N` lanes goes on alone. A single one knows already.

@@ -1,5 +1,6 @@
 //! Compiles a plan into the Arrow kernel's operations.
 
+use std::cell::Cell;
 use std::collections::HashSet;
 
 use super::layout::{Column, Conversion, Convert, Layout, MAX_MOVE, Shape, SlotId, SlotKind, lengths_of};
@@ -39,10 +40,18 @@ impl Program {
     pub(crate) fn compile(plan: &Plan, options: &ParsedOptions) -> Result<Self> {
         let layout = Layout::new(&plan.reader, options)?;
         let has_holes = layout.slots.iter().map(|slot| slot.kind == SlotKind::Marks).collect();
-        let mut compiler =
-            Compiler { plan, options, layout: &layout, has_holes, marked: HashSet::new(), size: 0, depth: 0 };
+        let mut compiler = Compiler {
+            plan,
+            options,
+            layout: &layout,
+            has_holes,
+            marked: HashSet::new(),
+            skipped_bytes: Cell::new(0),
+            size: 0,
+            depth: 0,
+        };
         let ops = compiler.ops(plan.root, &layout.root)?;
-        let Compiler { has_holes, size, .. } = compiler;
+        let Compiler { has_holes, size, skipped_bytes, .. } = compiler;
         if !verify::fits(&ops, &layout) {
             return Err(misfit());
         }
@@ -55,7 +64,7 @@ impl Program {
         }
         // Every loop checks its read pointer once per turn, so no operation runs twice between two checks.
         // Nor is a column written twice.
-        let padding = size * UNCHECKED_BYTES + layout.conversions.len() * MAX_SHORT + MAX_MOVE;
+        let padding = size * UNCHECKED_BYTES + (layout.conversions.len() + skipped_bytes.get()) * MAX_SHORT + MAX_MOVE;
         Ok(Self { nesting: nesting(&ops), layout, ops, scopes, has_holes, padding })
     }
 }
@@ -67,6 +76,8 @@ struct Compiler<'a> {
     has_holes: Vec<bool>,
     /// Each branch of a union marks all the others, which must take no time once it is done.
     marked: HashSet<*const Column>,
+    /// How many operations skip bytes.
+    skipped_bytes: Cell<usize>,
     /// At least the number of operations.
     size: usize,
     /// Counted as the walker counts it.
@@ -267,8 +278,8 @@ impl Compiler<'_> {
             Kind::Null => {}
             Kind::Union(branches) => ops.push(
                 match branches[..] {
-                    [null, value] if writer[null].is_null() => skip_leaf(&writer[value].kind, Some(0)),
-                    [value, null] if writer[null].is_null() => skip_leaf(&writer[value].kind, Some(2)),
+                    [null, value] if writer[null].is_null() => self.skip_leaf(&writer[value].kind, Some(0)),
+                    [value, null] if writer[null].is_null() => self.skip_leaf(&writer[value].kind, Some(2)),
                     _ => None,
                 }
                 .or_else(|| {
@@ -278,7 +289,7 @@ impl Compiler<'_> {
             Kind::Array(_) | Kind::Map(_) | Kind::Record(_) if depth >= self.options.max_depth => return None,
             &Kind::Array(items) => ops.push(list(None, writer[items].empty_weight, own(items, depth + 1, Vec::new())?)),
             &Kind::Map(values) => {
-                ops.push(list(None, 0, own(values, depth + 1, vec![Op::SkipBytes(Target::default())])?));
+                ops.push(list(None, 0, own(values, depth + 1, vec![self.skip_leaf(&Kind::String, None)?])?));
                 *allowed = allowed.checked_sub(1)?;
             }
             Kind::Record(_) if writer[id].empty_weight > 0 => {}
@@ -287,9 +298,29 @@ impl Compiler<'_> {
                     join(ops, own(field.type_id, depth + 1, Vec::new())?);
                 }
             }
-            kind => ops.push(skip_leaf(kind, None)?),
+            kind => ops.push(self.skip_leaf(kind, None)?),
         }
         Some(())
+    }
+
+    fn skip_leaf(&self, kind: &Kind, null_tag: Option<u8>) -> Option<Op> {
+        let target = Target { null_tag: null_tag.unwrap_or(0), ..Target::default() };
+        let size = match kind {
+            Kind::Int | Kind::Long | Kind::Enum { .. } => {
+                return Some(if null_tag.is_some() { Op::OptionalSkipLong(target) } else { Op::SkipLong(target) });
+            }
+            Kind::Bytes | Kind::String => {
+                let number = self.layout.slots.len() + self.skipped_bytes.replace(self.skipped_bytes.get() + 1);
+                let target = Target { values: number as u32, ..target };
+                return Some(if null_tag.is_some() { Op::OptionalSkipBytes(target) } else { Op::SkipBytes(target) });
+            }
+            Kind::Boolean => 1,
+            Kind::Float => 4,
+            Kind::Double => 8,
+            &Kind::Fixed { size: size @ ..=MAX_SMALL, .. } => size as u8,
+            _ => return None,
+        };
+        Some(if null_tag.is_some() { Op::OptionalSkipSmall(target, size) } else { Op::SkipSmall(target, size) })
     }
 
     /// Notes that some rows leave `column` unwritten.
@@ -307,24 +338,6 @@ impl Compiler<'_> {
         };
         own.into_iter().chain(column.validity).for_each(|slot| self.has_holes[slot as usize] = true);
     }
-}
-
-fn skip_leaf(kind: &Kind, null_tag: Option<u8>) -> Option<Op> {
-    let target = Target { null_tag: null_tag.unwrap_or(0), ..Target::default() };
-    let size = match kind {
-        Kind::Int | Kind::Long | Kind::Enum { .. } => {
-            return Some(if null_tag.is_some() { Op::OptionalSkipLong(target) } else { Op::SkipLong(target) });
-        }
-        Kind::Bytes | Kind::String => {
-            return Some(if null_tag.is_some() { Op::OptionalSkipBytes(target) } else { Op::SkipBytes(target) });
-        }
-        Kind::Boolean => 1,
-        Kind::Float => 4,
-        Kind::Double => 8,
-        &Kind::Fixed { size: size @ ..=MAX_SMALL, .. } => size as u8,
-        _ => return None,
-    };
-    Some(if null_tag.is_some() { Op::OptionalSkipSmall(target, size) } else { Op::SkipSmall(target, size) })
 }
 
 fn list(target: Option<ListTarget>, empty_weight: u64, item: Ops) -> Op {

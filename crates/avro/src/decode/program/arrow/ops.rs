@@ -9,6 +9,7 @@ pub(crate) type Ops = Box<[Op]>;
 /// Where a value goes.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Target {
+    /// A skip of bytes has no slot, and a number of its own here, under which the kernel notes its lengths.
     pub(crate) values: SlotId,
     /// These two matter only to an `Optional` operation.
     pub(crate) validity: SlotId,
@@ -175,6 +176,7 @@ pub(crate) struct Skipped {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Extent {
     Integer,
-    WithLength,
+    /// With the number of its hint.
+    WithLength(u16),
     Small(u8),
 }

@@ -9,8 +9,8 @@ fn skipped(op: &Op) -> Option<Skipped> {
     let (extent, null_tag) = match *op {
         Op::SkipLong(_) => (Extent::Integer, None),
         Op::OptionalSkipLong(target) => (Extent::Integer, Some(target.null_tag)),
-        Op::SkipBytes(_) => (Extent::WithLength, None),
-        Op::OptionalSkipBytes(target) => (Extent::WithLength, Some(target.null_tag)),
+        Op::SkipBytes(target) => (Extent::WithLength(target.values as u16), None),
+        Op::OptionalSkipBytes(target) => (Extent::WithLength(target.values as u16), Some(target.null_tag)),
         Op::SkipSmall(_, size) => (Extent::Small(size), None),
         Op::OptionalSkipSmall(target, size) => (Extent::Small(size), Some(target.null_tag)),
         _ => return None,

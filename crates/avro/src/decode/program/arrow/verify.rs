@@ -67,7 +67,7 @@ impl Verifier<'_> {
             &Op::SkipSmall(_, size) | &Op::OptionalSkipSmall(_, size) => usize::from(size) <= MAX_SMALL,
             Op::SkipAll(skipped) => skipped.iter().all(|value| match value.extent {
                 Extent::Small(size) => usize::from(size) <= MAX_SMALL,
-                Extent::Integer | Extent::WithLength => true,
+                Extent::Integer | Extent::WithLength(_) => true,
             }),
             &Op::Present(slot) => self.holds(slot, decoded::<u8>(), scope),
             Op::Union(branches) => branches.iter().all(|branch| self.all_fit(branch, scope)),
