@@ -1,4 +1,4 @@
-//! Work on several blocks side by side. Within one block each step waits for the one before, but blocks are independent.
+//! Work on several blocks side by side. Within a block each step waits for the one before, but blocks are independent.
 
 /// How many blocks take turns. Their loads do not wait for each other, and they share each dispatch.
 pub(crate) const LANES: usize = 4;

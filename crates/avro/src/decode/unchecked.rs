@@ -79,6 +79,21 @@ pub(super) unsafe fn zigzag<P: Processor>(at: &mut *const u8, present: u64) -> R
     }
 }
 
+/// [`zigzag`] for an integer that nearly always takes one byte. With a branch for that, the next read need not wait.
+#[inline(always)]
+pub(super) unsafe fn small_zigzag<P: Processor>(at: &mut *const u8) -> Result<u64, Stop> {
+    // SAFETY: by the module's rule.
+    unsafe {
+        let first = u64::from(at.read());
+        if first >= 0x80 {
+            unlikely();
+            return zigzag::<P>(at, 1);
+        }
+        *at = at.add(1);
+        Ok(first)
+    }
+}
+
 /// Steps over a length and that many bytes, and returns their start and length. They end at or before `end`.
 #[inline(always)]
 pub(super) unsafe fn with_length<P: Processor>(

@@ -5,7 +5,7 @@ use super::output::Output;
 use crate::lanes::{LANES, each_lane};
 use crate::processor::{Processor, with_build};
 
-/// Appends the contents of up to `LANES` streams to `out`, within its capacity. Each comes with the size that it states.
+/// Appends the contents of up to `LANES` streams to `out`, within its capacity. Each has its stated size beside it.
 /// Returns how many it has done before the first that a lane gave up on. `portable` rules out special instructions.
 pub(super) fn decompress(streams: &[(&[u8], usize)], out: &mut Vec<u8>, portable: bool) -> usize {
     let mut spare = out.spare_capacity_mut();

@@ -105,7 +105,9 @@ impl Prepared {
         // SAFETY: the kernel succeeded, and `buffer` is still borrowed.
         unsafe {
             columns.gather()?;
-            with_build!(portable, Build => Build::run(#[inline(always)] || converter.convert::<Build>(columns, decoder)))?;
+            with_build!(portable, Build => {
+                Build::run(#[inline(always)] || converter.convert::<Build>(columns, decoder))
+            })?;
         }
         columns.check_size()
     }

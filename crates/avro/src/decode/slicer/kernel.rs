@@ -9,7 +9,7 @@
 use super::text::is_utf8;
 use crate::decode::program::slicer::{Fragment, Op, Program};
 use crate::decode::unchecked::{
-    OVERREAD, Stop, boolean, each_integer, int, narrow, presence, take, with_length, zigzag,
+    OVERREAD, Stop, boolean, each_integer, int, narrow, presence, small_zigzag, take, with_length, zigzag,
 };
 use crate::lanes::{LANES, unlikely};
 use crate::processor::{Portable, Processor, with_build};
@@ -236,17 +236,7 @@ unsafe fn step<I: Interpreter, const N: usize>(
 #[inline(always)]
 unsafe fn index<I: Interpreter>(at: &mut *const u8, count: usize) -> Result<usize, Stop> {
     // SAFETY: the caller's promise is the same.
-    let bits = unsafe {
-        // Nearly always one byte. With a branch for that, the next read need not wait for this one.
-        match at.read() {
-            only @ ..0x80 => {
-                *at = at.add(1);
-                u64::from(only)
-            }
-            _ => zigzag::<I>(at, 1)?,
-        }
-    };
-    let index = bits.rotate_right(1);
+    let index = unsafe { small_zigzag::<I>(at)? }.rotate_right(1);
     if index < count as u64 { Ok(index as usize) } else { Err(Stop) }
 }
 

@@ -60,10 +60,12 @@ pub(super) unsafe fn interpret<I: Interpreter, const N: usize>(
         ($target:ident, $optional:literal $(=> $store:ident)?) => {{
             let hint = kernel.length_hint($target.values);
             match hint.get() {
-                LengthHint::OneByte => {
-                    leaf!($target, $optional, |at, present| with_short_length::<I>(at, end, present, hint)? $(=> $store)?)
-                }
-                LengthHint::Longer => leaf!($target, $optional, |at, present| with_length::<I>(at, end, present)? $(=> $store)?),
+                LengthHint::OneByte => leaf!($target, $optional, |at, present| {
+                    with_short_length::<I>(at, end, present, hint)?
+                } $(=> $store)?),
+                LengthHint::Longer => leaf!($target, $optional, |at, present| {
+                    with_length::<I>(at, end, present)?
+                } $(=> $store)?),
             }
         }};
     }

@@ -8,7 +8,7 @@ use std::hint::select_unpredictable;
 use super::packed;
 use super::state::{Interpreter, Kernel, Lane};
 use crate::decode::program::arrow::ops::{Body, List, Ops};
-use crate::decode::unchecked::{Stop, presence, take, zigzag};
+use crate::decode::unchecked::{Stop, presence, small_zigzag, take, zigzag};
 use crate::lanes::{each_lane, unlikely};
 
 /// How many turns the longest lane may keep the others waiting beyond all the rows that they have.
@@ -38,7 +38,7 @@ pub(super) unsafe fn union<I: Interpreter, const N: usize>(
     // SAFETY: by the kernel's two rules.
     unsafe {
         each_lane!(index < N => {
-            chosen[index] = small_number::<I>(&mut lanes[index].at, 1)?.rotate_right(1);
+            chosen[index] = small_zigzag::<I>(&mut lanes[index].at)?.rotate_right(1);
             differences |= chosen[index] ^ chosen[0];
         });
         let branch = |index: u64| usize::try_from(index).ok().and_then(|index| branches.get(index)).ok_or(Stop);
@@ -147,21 +147,6 @@ unsafe fn open_block<I: Interpreter>(
     }
 }
 
-/// An integer in zigzag form that nearly always takes one byte.
-#[inline(always)]
-unsafe fn small_number<I: Interpreter>(at: &mut *const u8, present: u64) -> Result<u64, Stop> {
-    // SAFETY: the caller's promise is the same.
-    unsafe {
-        let first = u64::from(at.read()) & present.wrapping_neg();
-        if first >= 0x80 {
-            unlikely();
-            return zigzag::<I>(at, present);
-        }
-        *at = at.add(present as usize);
-        Ok(first)
-    }
-}
-
 /// Decodes each lane's `rows`, which may be none, and moves its `at` past them.
 #[inline(always)]
 unsafe fn decode_rows<I: Interpreter, const N: usize>(
@@ -173,7 +158,8 @@ unsafe fn decode_rows<I: Interpreter, const N: usize>(
     each_lane!(index < N => {
         let Lane { at, row, rows } = lanes[index];
         (least, most, total) = (least.min(rows), most.max(rows), total.wrapping_add(rows));
-        (busy.at, busy.row) = (select_unpredictable(rows > 0, at, busy.at), select_unpredictable(rows > 0, row, busy.row));
+        busy.at = select_unpredictable(rows > 0, at, busy.at);
+        busy.row = select_unpredictable(rows > 0, row, busy.row);
     });
     let turns = match body.is_repeatable {
         _ if N == 1 || (body.is_packed && total >= N * packed::MIN_ITEMS) => 0,
@@ -186,7 +172,8 @@ unsafe fn decode_rows<I: Interpreter, const N: usize>(
             let mut inner = *lanes;
             each_lane!(index < N => {
                 let Lane { at, row, rows } = &mut inner[index];
-                (*at, *row) = (select_unpredictable(*rows > 0, *at, busy.at), select_unpredictable(*rows > 0, *row, busy.row));
+                *at = select_unpredictable(*rows > 0, *at, busy.at);
+                *row = select_unpredictable(*rows > 0, *row, busy.row);
             });
             I::together(kernel, &body.ops, &mut inner, turns)?;
             each_lane!(index < N => {
@@ -198,7 +185,8 @@ unsafe fn decode_rows<I: Interpreter, const N: usize>(
                 let Lane { at, row, rows } = lanes[index];
                 if rows > turns {
                     kernel.enter::<N>(index);
-                    lanes[index].at = decode_alone::<I>(kernel, body, Lane { at, row: row + turns, rows: rows - turns })?;
+                    let rest = Lane { at, row: row + turns, rows: rows - turns };
+                    lanes[index].at = decode_alone::<I>(kernel, body, rest)?;
                 }
             });
         }
