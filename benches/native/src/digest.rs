@@ -50,7 +50,8 @@ impl Digest {
             DataType::Binary => array.as_binary::<i32>().value(row).hash(&mut self.0),
             // arrow-avro packs a UUID's text into 16 bytes.
             DataType::FixedSizeBinary(16) => {
-                let hex: String = array.as_fixed_size_binary().value(row).iter().map(|byte| format!("{byte:02x}")).collect();
+                let bytes = array.as_fixed_size_binary().value(row);
+                let hex: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
                 [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-").hash(&mut self.0);
             }
             DataType::FixedSizeBinary(_) => array.as_fixed_size_binary().value(row).hash(&mut self.0),
