@@ -10,7 +10,7 @@ from setting import CODECS, SHAPES, Cell, Setting
 from workers import Job, Worker, alternate, fastest, require_same_rows, speedup
 
 PEER_BATCH_ROWS = [256, 1024, 4096, 16384, 65536]
-HEADING = ["Cell", "rangeio MB/s", "arrow-avro MB/s", "Ratio", "Share of the floor"]
+HEADING = ["Cell", "rangeio MB/s", "arrow-avro MB/s", "Ratio", "Codec library alone"]
 
 
 def contestants(worker: Worker, cell: Cell) -> list[Job]:
