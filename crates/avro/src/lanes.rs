@@ -1,5 +1,7 @@
 //! Work on several blocks side by side. Within a block each step waits for the one before, but blocks are independent.
 
+use std::mem::MaybeUninit;
+
 /// How many blocks take turns. Their loads do not wait for each other, and they share each dispatch.
 pub(crate) const LANES: usize = 4;
 
@@ -17,6 +19,15 @@ macro_rules! each_lane {
     };
 }
 pub(crate) use each_lane;
+
+/// Moves `BYTES` bytes, which may overlap their copy and need not be initialised.
+///
+/// A plain copy would be merged with one of any length beside it, and become a call.
+#[inline(always)]
+pub(crate) unsafe fn move_fixed<const BYTES: usize>(from: *const u8, to: *mut u8) {
+    // SAFETY: the caller has that many bytes in both places.
+    unsafe { to.cast::<MaybeUninit<[u8; BYTES]>>().write(from.cast::<MaybeUninit<[u8; BYTES]>>().read()) }
+}
 
 #[cold]
 #[inline(always)]

@@ -71,16 +71,11 @@ impl Header {
         let metadata = input.metadata()?;
         let mut marker = [0; MARKER_BYTES];
         marker.copy_from_slice(input.take(MARKER_BYTES as u64)?);
-        let text = |key: &str| metadata.get(key).map(|value| text_of(value));
+        let text = |key: &str| metadata.get(key).map(|value| String::from_utf8_lossy(value).into_owned());
         let schema = text("avro.schema").ok_or_else(|| Error::damaged("the header has no avro.schema entry"))?;
         let codec = text("avro.codec").unwrap_or_else(|| "null".to_owned());
         Ok(Self { schema, codec, metadata, marker, size: input.position })
     }
-}
-
-/// The lossy conversion takes a byte at a time, so it is kept for text that needs it.
-fn text_of(bytes: &[u8]) -> String {
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into_owned(), str::to_owned)
 }
 
 fn check_magic(start: &[u8]) -> Result<()> {
@@ -115,7 +110,7 @@ impl HeaderInput<'_> {
                 self.long()?;
             }
             for _ in 0..count.unsigned_abs() {
-                let key = text_of(self.bytes()?);
+                let key = String::from_utf8_lossy(self.bytes()?).into_owned();
                 metadata.insert(key, self.bytes()?.to_vec());
                 self.overhead += ENTRY_OVERHEAD;
             }

@@ -2,8 +2,8 @@
 
 use std::hint::select_unpredictable;
 
-use super::output::{MOVE, Output, move_fixed, repeat};
-use crate::lanes::unlikely;
+use super::output::{MOVE, Output, repeat};
+use crate::lanes::{move_fixed, unlikely};
 
 const LITERAL: u8 = 0;
 const NEAR_COPY: u8 = 1;
@@ -130,7 +130,7 @@ impl<'a> Lane<'a> {
                 return false;
             };
             let from = select_unpredictable(byte & 3 == LITERAL, read.add(1), earlier);
-            move_fixed(from, *write);
+            move_fixed::<MOVE>(from, *write);
             if distance < length {
                 unlikely();
                 if distance == 0 {
@@ -139,7 +139,7 @@ impl<'a> Lane<'a> {
                 repeat(*write, distance, length);
             } else if length > MOVE {
                 unlikely();
-                move_fixed(from.add(MOVE), write.add(MOVE));
+                move_fixed::<MOVE>(from.add(MOVE), write.add(MOVE));
             }
             (*read, *write) = (read.add(tag.size.into()), write.add(length));
         }

@@ -3,6 +3,8 @@
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
+use crate::lanes::move_fixed;
+
 /// What one fixed move copies.
 pub(super) const MOVE: usize = 32;
 
@@ -66,13 +68,6 @@ impl<'a> Output<'a> {
     }
 }
 
-/// Moves `MOVE` bytes, which may overlap their copy and need not be initialised.
-#[inline(always)]
-pub(super) unsafe fn move_fixed(from: *const u8, to: *mut u8) {
-    // SAFETY: the caller has that many bytes in both places.
-    unsafe { to.cast::<MaybeUninit<[u8; MOVE]>>().write(from.cast::<MaybeUninit<[u8; MOVE]>>().read()) }
-}
-
 /// Writes `length` bytes, each equal to the one `distance` before it. That is not zero, and as many bytes are written
 /// before `to`. There is room for `MOVE` more than `length`.
 #[inline(always)]
@@ -88,7 +83,7 @@ pub(super) unsafe fn repeat(mut to: *mut u8, mut distance: usize, length: usize)
             }
         }
         while to < end {
-            move_fixed(to.sub(distance), to);
+            move_fixed::<MOVE>(to.sub(distance), to);
             // A pattern that is shorter than a move doubles each time.
             (to, distance) = if distance < MOVE { (to.add(distance), 2 * distance) } else { (to.add(MOVE), distance) };
         }

@@ -90,12 +90,12 @@ impl Prepared {
         let Self { decoder, columns, converter, wants_lanes } = self;
         let rows = runs.iter().map(|run| run.count as usize).sum::<usize>();
         let total = columns.scopes[0].kept + rows;
-        columns.lone_record = (total == 1).then(|| runs.iter().map(|run| run.data.len()).sum());
+        let input_bytes = runs.iter().map(|run| run.data.len()).sum::<usize>();
+        columns.lone_record = (total == 1).then_some(input_bytes);
         columns.charged = 0;
         columns.position_bytes.used = total.saturating_mul(position_bytes);
         columns.charge(rows.saturating_mul(position_bytes), columns.position_bytes.used)?;
         columns.begin(rows, if *wants_lanes && runs.len() >= LANES { LANES } else { 1 })?;
-        let input_bytes = runs.iter().map(|run| run.data.len()).sum::<usize>();
         let mut kernel = Kernel::new(columns, decoder.walker(), runs);
         if kernel.decode(buffer, portable).is_err() {
             return Err(kernel.refusal.unwrap_or_else(|| Error::internal("the kernel refused valid records").into()));

@@ -4,6 +4,7 @@ use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
 
 use crate::decode::program::arrow::layout::MAX_MOVE;
+use crate::lanes::move_fixed;
 use crate::processor::Processor;
 
 /// From this length on, the system's copy is quicker than fixed moves.
@@ -141,11 +142,4 @@ impl<'a> Spans<'a> {
             }
         }
     }
-}
-
-/// A plain copy would be merged with the one of any length beside it, and become a call.
-#[inline(always)]
-unsafe fn move_fixed<const BYTES: usize>(from: *const u8, to: *mut u8) {
-    // SAFETY: the caller has that many bytes on both sides.
-    unsafe { to.cast::<[u8; BYTES]>().write(from.cast::<[u8; BYTES]>().read()) }
 }

@@ -11,7 +11,7 @@ use crate::decode::program::slicer::{Fragment, Op, Program};
 use crate::decode::unchecked::{
     OVERREAD, Stop, boolean, each_integer, int, narrow, presence, small_zigzag, take, with_length, zigzag,
 };
-use crate::lanes::{LANES, unlikely};
+use crate::lanes::{LANES, move_fixed, unlikely};
 use crate::processor::{Portable, Processor, with_build};
 
 /// How much of a fragment is copied by one fixed move.
@@ -160,7 +160,7 @@ impl Kernel<'_> {
                 // SAFETY: by the module's two rules. The next fragment overwrites the excess of a fixed move.
                 unsafe {
                     match self.output.add(lane.output) {
-                        to if length <= MOVE => to.cast::<[u8; MOVE]>().write(from.cast::<[u8; MOVE]>().read()),
+                        to if length <= MOVE => move_fixed::<MOVE>(from, to),
                         to => to.copy_from_nonoverlapping(from, length),
                     }
                 }
