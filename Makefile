@@ -22,6 +22,7 @@ SEALED := $(OUT)/librangeio-sealed.a
 LINKED = $(OUT)/$(SHARED)
 BENCH := $(TARGET)/bench
 VENV := $(abspath $(TARGET)/venv)
+PEERS := $(abspath $(TARGET)/peers)
 WARNINGS := -Wall -Wextra -Wpedantic -Werror
 
 ifeq ($(shell uname),Darwin)
@@ -62,6 +63,7 @@ TOOLS_c := pkg-config $(firstword $(VALGRIND))
 TOOLS_cpp := "$(CXX)" $(firstword $(VALGRIND))
 TOOLS_java := $(JAVA_TOOLS)
 TOOLS_go := $(GO_TOOLS)
+TOOLS_peers := $(JAVA_TOOLS) python3
 TOOLS_jars := $(JAVA_TOOLS)
 TOOLS_beam := $(JAVA_TOOLS) $(GO_TOOLS)
 TOOLS_examples := $(TOOLS_beam) "$(CXX)" cmake
@@ -153,7 +155,7 @@ header:
 		include/
 
 RUST_TESTS := test-rust test-kafka test-lite test-crates
-NATIVE_TESTS := test-c test-cpp test-java test-go test-beam-java test-beam-go test-examples test-jars test-install
+NATIVE_TESTS := test-c test-cpp test-peers test-java test-go test-beam-java test-beam-go test-examples test-jars test-install
 LINTS := lint-rust lint-scripts lint-java lint-go
 CHECKS := check-minimum-rust check-arm64 check-sanitize check-fuzz
 .PHONY: test test-tools test-cloud test-beam test-outside $(RUST_TESTS) $(NATIVE_TESTS)
@@ -193,7 +195,7 @@ prepare-rust:
 	$(NEED) $(BUILD_TOOLS)
 	$(DEBUG_CARGO) test $(TEST_FLAGS) --no-run --quiet
 
-prepare-servers:
+prepare-servers: $(PEERS)/ready
 	$(NEED) $(JAVA_TOOLS)
 	tests/kafka/broker "$(abspath $(TARGET))/kafka"
 	tests/lite/run "$(TARGET)/lite"
@@ -214,6 +216,10 @@ test-cpp: stage
 	$(CXX) -std=c++17 -fsyntax-only -I"$(STAGE)/include" -Wno-unused-value tests/released/cpp_api.cpp
 	$(CXX) -std=c++17 -g $(WARNINGS) tests/cpp/*.cpp $(STAGED) -o "$(OUT)/cpp-tests"
 	$(VALGRIND) "$(OUT)/cpp-tests" examples/trips.avro
+
+test-peers: stage command $(PEERS)/ready
+	RANGEIO_COMMAND="$(abspath $(OUT))/rangeio" RANGEIO_LIBRARY="$(STAGE)/lib/$(SONAME)" RANGEIO_PEER_JARS="$(PEERS)/jars" \
+		"$(PEERS)/bin/python" -B -m pytest --quiet -p no:cacheprovider tests/peers $(ARGS)
 
 test-java test-go: test-%: stage
 	$(MAKE) -C bindings/$* test $(INTO_STAGE)
@@ -268,7 +274,8 @@ lint-scripts: $(VENV)/ready
 		packaging/seal-archive packaging/system-openssl tests/c/linking tests/c/two_copies/run tests/kafka/broker \
 		$(wildcard tests/kernels/*) tests/lite/run tests/manual/block tests/manual/native tests/outside/* \
 		tests/released/compare
-	cd benches && "$(VENV)/bin/ruff" check --no-cache && "$(VENV)/bin/ruff" format --no-cache --check
+	"$(VENV)/bin/ruff" check --no-cache benches tests
+	"$(VENV)/bin/ruff" format --no-cache --check benches tests
 	"$(VENV)/bin/mypy" --strict --cache-dir "$(TARGET)/mypy" benches/*.py
 
 lint-java:
@@ -285,6 +292,14 @@ $(VENV)/ready: requirements.txt
 	$(NEED) python3
 	python3 -m venv "$(VENV)"
 	"$(VENV)/bin/pip" install --quiet --requirement $<
+	touch $@
+
+$(PEERS)/ready: tests/peers/requirements.txt tests/peers/pom.xml
+	$(NEED) $(TOOLS_peers)
+	python3 -m venv "$(PEERS)"
+	"$(PEERS)/bin/pip" install --quiet --no-compile --requirement $<
+	rm -rf "$(PEERS)/jars"
+	mvn --batch-mode --quiet --file tests/peers/pom.xml dependency:copy-dependencies -DoutputDirectory="$(PEERS)/jars"
 	touch $@
 
 $(BENCH)/data/ready: benches/make_data.py benches/generating.py $(wildcard benches/*_shapes.py) | $(VENV)/ready

@@ -1,4 +1,4 @@
-// rangeio: Avro container files, read in byte ranges that can be split while they are read,
+// rangeio: Avro container files, read in byte ranges that can be split while they are read, their writer,
 // and a partitioned log of messages.
 // Generated from src/ffi by `make header`. SPDX-License-Identifier: Apache-2.0
 //
@@ -10,7 +10,7 @@
 // Inputs are copied or used only during the call. Text passed in is UTF-8 and ends in NUL.
 //
 // Threads. Handles may move between threads, and each type says what may run at once. There is no
-// thread-local state. Only scans, requests to object stores and the log start threads.
+// thread-local state. Only scans, writers, requests to object stores and the log start threads.
 
 #ifndef RANGEIO_H
 #define RANGEIO_H
@@ -140,6 +140,15 @@ typedef struct rangeio_statuses rangeio_statuses;
 // Its cursors move only when it is told to commit. An error hands over nothing and moves nothing, so the call
 // can be tried again.
 typedef struct rangeio_subscriber rangeio_subscriber;
+
+// Writes an Avro container file from Arrow, encoded records or whole blocks, in any mixture.
+//
+// After an error it gives only that error, and its file never becomes whole. One thread uses it at a time.
+typedef struct rangeio_writer rangeio_writer;
+
+// How a writer writes: the string pairs schema, codec, block_bytes and threads, those of object stores, and metadata.
+// A writer copies them. No other call may use them during a set.
+typedef struct rangeio_writer_options rangeio_writer_options;
 
 // RANGEIO_OK, RANGEIO_END, RANGEIO_TIMEOUT, or a negative kind of error. Later releases may add kinds.
 typedef int32_t rangeio_status;
@@ -341,6 +350,17 @@ typedef struct {
 
 // One of the RANGEIO_TYPE constants.
 typedef int32_t rangeio_type;
+
+// Takes all `size` bytes, and returns RANGEIO_OK or RANGEIO_IO. It can explain a failure through rangeio_reply_error
+// and rangeio_reply_cause. It runs inside the writer's calls, on their thread, and must not throw or jump out.
+typedef rangeio_status (*rangeio_write_callback)(void *context, const uint8_t *data, size_t size, rangeio_reply *reply);
+
+// What a writer has written.
+typedef struct {
+  uint64_t records;
+  // The size of the file.
+  uint64_t bytes;
+} rangeio_written;
 
 // The call succeeded.
 #define RANGEIO_OK 0
@@ -1062,6 +1082,66 @@ rangeio_status rangeio_value_as_bytes(const rangeio_value *value, rangeio_bytes 
 // A decimal or big-decimal as exact text with no exponent, such as "-12.50". Free it with rangeio_text_free.
 // One that is longer than max_decimal_digits is RANGEIO_LIMIT, as it is in JSON.
 rangeio_status rangeio_value_as_decimal(const rangeio_value *value, char **text, rangeio_error **error);
+
+// New options, each at its default.
+rangeio_writer_options *rangeio_writer_options_new(void);
+
+// Sets one option. An unknown key or a bad value is an error that names it.
+rangeio_status rangeio_writer_options_set(rangeio_writer_options *options,
+                                          const char *key,
+                                          const char *value,
+                                          rangeio_error **error);
+
+// Adds an entry to the file's header. A key that starts with "avro." makes the creation of the writer fail.
+rangeio_status rangeio_writer_options_set_metadata(rangeio_writer_options *options,
+                                                   const char *key,
+                                                   const uint8_t *value,
+                                                   size_t size,
+                                                   rangeio_error **error);
+
+// Frees a writer's options.
+void rangeio_writer_options_free(rangeio_writer_options *options);
+
+// A writer to a path or to an object store's URL. The file appears, or is replaced, in rangeio_writer_finish.
+// `options` may be NULL.
+rangeio_status rangeio_writer_create(const char *location,
+                                     const rangeio_writer_options *options,
+                                     rangeio_writer **writer,
+                                     rangeio_error **error);
+
+// A writer that passes the file's bytes to `write`, in order. Until it finishes, they read as a truncated file.
+// `context` stays the caller's, and must live until the writer has finished or is freed. `options` may be NULL.
+rangeio_status rangeio_writer_new(rangeio_write_callback write,
+                                  void *context,
+                                  const rangeio_writer_options *options,
+                                  rangeio_writer **writer,
+                                  rangeio_error **error);
+
+// Writes all of a stream of record batches, which must be valid Arrow. Columns are matched to the schema's fields by
+// name. Without the option schema, the first stream decides it. The call releases the stream, even if it fails.
+rangeio_status rangeio_writer_write_stream(const rangeio_writer *writer,
+                                           struct ArrowArrayStream *stream,
+                                           rangeio_error **error);
+
+// Writes `count` records that lie back to back in `data`, as Avro binary in the writer's schema. They are checked.
+rangeio_status rangeio_writer_write_records(const rangeio_writer *writer,
+                                            const uint8_t *data,
+                                            size_t size,
+                                            uint64_t count,
+                                            rangeio_error **error);
+
+// Copies a block of another file that has the same schema and codec: the bytes that a rangeio_block_info describes.
+// The block is checked. It is not compressed again, unless it is so small that it is joined with others.
+rangeio_status rangeio_writer_write_block(const rangeio_writer *writer,
+                                          const uint8_t *block,
+                                          size_t size,
+                                          rangeio_error **error);
+
+// Ends the file. `written` may be NULL. The handle must still be freed.
+rangeio_status rangeio_writer_finish(const rangeio_writer *writer, rangeio_written *written, rangeio_error **error);
+
+// Frees a writer. If it has not finished, a location is left as it was. No other call on the handle may be running.
+void rangeio_writer_free(rangeio_writer *writer);
 
 #ifdef __cplusplus
 }  // extern "C"

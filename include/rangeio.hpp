@@ -10,5 +10,6 @@
 #include "rangeio/reader.hpp"
 #include "rangeio/scan.hpp"
 #include "rangeio/source.hpp"
+#include "rangeio/writer.hpp"
 
 #endif

@@ -38,6 +38,9 @@ func WithColumns(paths ...string) Option {
 // WithMergeSchemas reads with the union of all files' schemas.
 func WithMergeSchemas() Option { return Option{"merge_schemas", "true"} }
 
+// WithPartitionColumns adds a field for each key=value folder in the files' paths.
+func WithPartitionColumns() Option { return Option{"partition_columns", "true"} }
+
 // WithPositionColumns adds _file, _block_offset and _record_index to Arrow batches and JSON.
 func WithPositionColumns() Option { return Option{"position_columns", "true"} }
 

@@ -158,3 +158,15 @@ func TestEachFileHasItsOwnSchemaUntilPinned(t *testing.T) {
 	fx.Must(0, json.Unmarshal([]byte(fx.Must(source.AvroSchema())), &printed))
 	fx.Equal(t, printed.Name, "R")
 }
+
+func TestPartitionColumnsKeepTheirTypeInEachPiece(t *testing.T) {
+	const schema = `{"type":"record","name":"R","fields":[{"name":"id","type":"long"}]}`
+	lake := t.TempDir()
+	for _, folder := range []string{"shop=007", "shop=8"} {
+		fx.Must(0, os.Mkdir(filepath.Join(lake, folder), 0o700))
+		fx.Must(0, os.WriteFile(filepath.Join(lake, folder, "a.avro"), fx.Container(schema, 1, fx.Binary(1)), 0o600))
+	}
+	pieces := fx.Must(fx.Must(rangeio.From(lake, rangeio.WithPartitionColumns())).Split(1 << 20))
+	got := fx.Must(fx.Collect(rangeio.Records[map[string]any](open(t, pieces[1]))))
+	fx.Equal(t, got, []map[string]any{{"id": int64(1), "shop": "8"}})
+}

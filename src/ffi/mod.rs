@@ -26,6 +26,7 @@ mod source_new;
 mod storage;
 mod text;
 mod value;
+mod writer;
 
 use std::ffi::{CString, c_char};
 use std::sync::LazyLock;

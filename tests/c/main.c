@@ -11,6 +11,7 @@ int main(void) {
   test_readers();
   test_arrow();
   test_values();
+  test_writers();
   test_fibers();
   test_statuses();
   test_storage();

@@ -52,5 +52,6 @@ void test_sources(void);
 void test_statuses(void);
 void test_storage(void);
 void test_values(void);
+void test_writers(void);
 
 #endif

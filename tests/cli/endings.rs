@@ -6,7 +6,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use crate::folder::{Folder, Run, damaged, pairs};
 use crate::support::parse_lines;
 
-const FORMATS: [&str; 4] = ["json", "avro-json", "arrow", "parquet"];
+const FORMATS: [&str; 7] = ["json", "avro-json", "arrow", "parquet", "avro", "csv", "table"];
 
 #[test]
 fn a_failure_is_status_1_and_names_file_and_cause() {
@@ -28,7 +28,7 @@ fn wrong_usage_is_status_2() {
         ("", "Usage"),
         ("cat", "SOURCE"),
         ("cat a.avro --colums id", "--columns"),
-        ("cat a.avro --format csv", "parquet"),
+        ("cat a.avro --format orc", "parquet"),
         ("cat a.avro --threads 0", "threads"),
         ("cat a.avro --columns id,,data", "a name is empty"),
         ("cat a.avro --range 9:8", "starts after its end"),

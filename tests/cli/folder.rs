@@ -32,12 +32,17 @@ pub fn damaged() -> Container {
 pub struct Folder(TempDir);
 
 impl Folder {
+    pub fn empty() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
     /// Holds `file` as `a.avro`.
     pub fn of(file: &Container) -> Self {
-        Self(tempfile::tempdir().unwrap()).with("a.avro", &file.bytes)
+        Self::empty().with("a.avro", &file.bytes)
     }
 
     pub fn with(self, name: &str, bytes: impl AsRef<[u8]>) -> Self {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), bytes).unwrap();
         self
     }
@@ -51,6 +56,13 @@ impl Folder {
         let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
         names
+    }
+
+    /// The paths of all that is below `folder` and is no folder itself.
+    pub fn files(&self, folder: &str) -> Vec<String> {
+        let entries = walkdir::WalkDir::new(self.path(folder)).sort_by_file_name().into_iter().map(Result::unwrap);
+        let files = entries.filter(|entry| !entry.file_type().is_dir());
+        files.map(|file| file.path().strip_prefix(self.path(folder)).unwrap().display().to_string()).collect()
     }
 
     pub fn command(&self, line: &str) -> Command {

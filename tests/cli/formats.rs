@@ -10,7 +10,9 @@ use crate::folder::{Folder, damaged, pairs};
 #[test]
 fn the_extension_chooses_unless_a_format_is_given() {
     let folder = Folder::of(&pairs("null", 1));
-    let starts: [(&[u8], &[&str]); 4] = [
+    let starts: [(&[u8], &[&str]); 6] = [
+        (b"Obj\x01", &["o.AVRO"]),
+        (b"id,data\n", &["o.csv"]),
         (b"PAR1", &["o.parquet", "O.PARQUET", "o.csv.pq", "o.snappy.parquet", "o.parquet.snappy --format parquet"]),
         (b"ARROW1", &["o.arrow", "o.Feather", "o.ipc", "o.json --format arrow"]),
         (&[0xff; 4], &["o.arrows", "p.arrows --format arrow"]),
@@ -28,12 +30,12 @@ fn the_extension_chooses_unless_a_format_is_given() {
 fn a_format_or_compression_that_is_not_written_is_refused() {
     let folder = Folder::of(&pairs("null", 1));
     for (output, words) in [
-        ("o.csv", "does not write .csv"),
-        ("o.AVRO", "does not write .avro"),
+        ("o.XLSX", "does not write .xlsx"),
+        ("out/", "rangeio convert writes a folder"),
         ("o.orc", "give --format"),
         ("o.json.gz", "compressor"),
         ("o.json.zst --format json", "compressor"),
-        ("o.zstd.parquet", "Snappy"),
+        ("o.lz4.parquet", "leave .lz4 out"),
     ] {
         folder.run(&format!("cat a.avro -o {output}")).ends(2, words);
     }

@@ -7,10 +7,14 @@ mod support;
 
 mod cat;
 mod columnar;
+mod convert;
+mod destinations;
 mod endings;
 mod folder;
 mod formats;
+mod info;
 mod inspect;
 mod limits;
 mod parquet_layout;
 mod schema_files;
+mod texts;

@@ -1,4 +1,4 @@
-//! What answers a test server's requests: `s3s-fs`, or a mock of a web server and of Azure's listing.
+//! What answers a test server's requests: `s3s-fs`, or a mock of a web server and of Azure's listing and blocks.
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -55,6 +55,10 @@ pub async fn respond(backend: &Backend, mut request: Request<Incoming>) -> Respo
             }
             let (parts, body) = service.call(request.map(s3s::Body::from)).await.unwrap().into_parts();
             Response::from_parts(parts, body.collect().await.unwrap().to_bytes())
+        }
+        Backend::Files(_) if request.method() == "PUT" => {
+            let query = query.to_owned();
+            azure_put(folder, &path, &query, &request.into_body().collect().await.unwrap().to_bytes())
         }
         Backend::Files(_) if !path.exists() => plain(404, "no such file"),
         Backend::Files(_) if request.method() == "PROPFIND" => plain(207, webdav_listing(folder, &path)),
@@ -129,4 +133,18 @@ fn azure_listing(container: &Path, query: &str) -> String {
     });
     let (blob, next) = (blob.unwrap_or_default(), names.next().unwrap_or_default());
     format!("<EnumerationResults><Blobs>{blob}</Blobs><NextMarker>{next}</NextMarker></EnumerationResults>")
+}
+
+/// Keeps a block outside the container, or joins those of a list into the blob.
+fn azure_put(root: &Path, blob: &Path, query: &str, body: &[u8]) -> Response<Bytes> {
+    let block = |id: &str| root.join(utf8_percent_encode(id, NON_ALPHANUMERIC).to_string());
+    match query.split('&').find_map(|pair| pair.strip_prefix("blockid=")) {
+        Some(id) => fs::write(block(&decoded(id)), body).unwrap(),
+        None => {
+            let ids = str::from_utf8(body).unwrap().split("<Uncommitted>").skip(1);
+            let blocks = ids.map(|rest| fs::read(block(rest.split_once('<').unwrap().0)).unwrap());
+            fs::write(blob, blocks.collect::<Vec<_>>().concat()).unwrap();
+        }
+    }
+    Response::builder().status(201).header("etag", "\"new\"").body(Bytes::new()).unwrap()
 }

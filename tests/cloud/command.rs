@@ -13,7 +13,14 @@ use crate::server::{KEY_ID, SECRET, Server, answer};
 /// Standard output, or else the messages.
 fn count(arguments: &[&str], environment: &[(&str, &str)]) -> Result<String, String> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_rangeio"));
-    let output = command.arg("count").args(arguments).env_clear().envs(environment.iter().copied()).output().unwrap();
+    let output = command
+        .arg("count")
+        .args(arguments)
+        .env_clear()
+        .env("HOME", "/absent")
+        .envs(environment.iter().copied())
+        .output()
+        .unwrap();
     let [out, messages] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(!messages.contains(SECRET), "{messages}");
     if output.status.success() { Ok(out.trim().to_owned()) } else { Err(messages) }

@@ -41,3 +41,4 @@ void test_log(const std::string &path);
 void test_reading(const std::string &path);
 void test_texts(const std::string &path);
 void test_storage(const std::string &bytes);
+void test_writing(const std::string &path, const std::string &bytes);

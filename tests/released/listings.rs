@@ -53,7 +53,8 @@ fn commands_and_flags() {
 
 #[test]
 fn option_keys() {
-    let keys = [("source", rangeio::Options::all()), ("log", rangeio::log::Options::all())].into_iter();
+    let (source, writer) = (rangeio::Options::all(), rangeio::WriterOptions::all());
+    let keys = [("source", source), ("writer", writer), ("log", rangeio::log::Options::all())].into_iter();
     let line = |of, option: &rangeio::OptionInfo| format!("{of} {} {}", option.key, option.form);
     compare("options", keys.flat_map(|(of, all)| all.iter().map(move |option| line(of, option))).collect());
 }

@@ -25,7 +25,8 @@ func (fn *describeFn) ProcessElement(ctx context.Context, file fileio.ReadableFi
 	return describe(ctx, []rangeio.FileInfo{listed(file.Metadata)}, fn.Settings, emit)
 }
 
-// describeTogetherFn is describeFn for all of a window's files, whose descriptors then hold one merged schema.
+// describeTogetherFn is describeFn for all of a window's files, whose descriptors then hold one merged schema, or
+// the same partition columns.
 type describeTogetherFn struct{ Settings settings }
 
 func (fn *describeTogetherFn) ProcessElement(

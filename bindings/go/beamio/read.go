@@ -55,7 +55,7 @@ func mustConfigure(t reflect.Type, options []rangeio.Option) settings {
 
 func read(s beam.Scope, files beam.PCollection, t reflect.Type, set settings) beam.PCollection {
 	var descriptors beam.PCollection
-	if set.Source["merge_schemas"] == "true" {
+	if set.Source["merge_schemas"] == "true" || set.Source["partition_columns"] == "true" {
 		descriptors = beam.ParDo(s, &describeTogetherFn{set}, beam.GroupByKey(s, beam.AddFixedKey(s, files)))
 	} else {
 		descriptors = beam.ParDo(s, &describeFn{set}, files)

@@ -104,6 +104,7 @@ struct Details {
     fields: Vec<String>,
     retryable: bool,
     out_of_memory: bool,
+    closed_pipe: bool,
     attachment: Option<Attachment>,
 }
 
@@ -132,6 +133,7 @@ impl Error {
             fields: Vec::new(),
             retryable: false,
             out_of_memory: false,
+            closed_pipe: false,
             attachment: None,
         }))
     }
@@ -208,6 +210,7 @@ impl Error {
             error.kind(),
             TimedOut | Interrupted | WouldBlock | ConnectionReset | ConnectionAborted | ResourceBusy
         );
+        made.0.closed_pipe = error.kind() == BrokenPipe;
         made
     }
 
@@ -281,6 +284,10 @@ impl Error {
 
     pub fn is_damage(&self) -> bool {
         matches!(self.kind(), ErrorKind::Damaged | ErrorKind::NotAvro)
+    }
+
+    pub fn is_closed_pipe(&self) -> bool {
+        self.0.closed_pipe
     }
 
     pub(crate) fn is_out_of_memory(&self) -> bool {

@@ -1,14 +1,20 @@
-//! What `rangeio-log` and the C API share with this crate. It is no part of the API, and changes in any release.
+//! What `rangeio-log`, the C API and the command share with this crate. It is no part of the API, and changes in any release.
 
 #[cfg(feature = "fuzzing")]
 pub use crate::container::snappy::compare_snappy;
 #[cfg(any(debug_assertions, feature = "fuzzing"))]
 pub use crate::decode::{Accepted, Comparison};
-pub use crate::decode::{BaseType, Content, Datum};
+pub use crate::decode::{BaseType, CellKind, Cells, Chunks, Content, Datum};
 #[cfg(feature = "runtime")]
 pub use crate::runtime::Runtime;
-pub use crate::storage::{UNKNOWN_SIZE, leaves_out};
+pub use crate::schema::{OutlineEntry, PartitionKey, PartitionType};
+pub use crate::storage::{
+    Draft, DraftFolder, PartitionFolder, StagedFile, UNKNOWN_SIZE, first_within, leaves_out, partition_folders,
+    would_match,
+};
 pub use crate::sync::lock;
+pub use crate::system::threads_that_fit;
+pub use crate::writer::Destination;
 
 pub mod stack {
     pub use crate::stack::{guarded, guarded_at, or_error, with_room};

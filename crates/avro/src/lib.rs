@@ -3,7 +3,7 @@
 //!
 //! A [`Source`] names files and the [`Options`] to read them by. [`Source::scan`] reads all of it on several
 //! threads. [`Source::split`] cuts it into pieces for threads or machines of your own, where a [`Reader`]
-//! gives Arrow batches or records, and its [`Control`] hands unread work to someone else.
+//! gives Arrow batches or records, and its [`Control`] hands unread work to someone else. A [`Writer`] writes files.
 //!
 //! ```
 //! # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/trips.avro");
@@ -20,6 +20,7 @@
 
 mod container;
 mod decode;
+mod encode;
 mod error;
 #[doc(hidden)]
 pub mod internal;
@@ -37,6 +38,7 @@ mod storage;
 mod sync;
 mod system;
 mod varint;
+mod writer;
 
 pub use apache_avro;
 pub use arrow_array;
@@ -46,9 +48,10 @@ pub use decode::JsonStyle;
 pub use error::{Error, ErrorKind, Result};
 #[doc(hidden)]
 pub use options::OptionInfo;
-pub use options::{EmptyMatch, InvalidUtf8, LogicalTypes, OnDamage, Options};
+pub use options::{Codec, EmptyMatch, InvalidUtf8, LogicalTypes, OnDamage, Options, WriterOptions};
 pub use range::{Progress, UNBOUNDED};
 pub use source::{
     BatchReader, BlockList, Control, Damage, Reader, Record, RecordBlock, Records, Scan, ScanControl, Source,
 };
 pub use storage::{FileInfo, Storage, StorageFile};
+pub use writer::{Writer, Written};

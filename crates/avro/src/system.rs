@@ -16,7 +16,7 @@ pub(crate) fn has_room(bytes: usize) -> bool {
 /// How many of `wanted` new threads leave room for the caller's under `ulimit -v` and `ulimit -d`.
 ///
 /// The system would start more, and then refuse some small allocation, which aborts.
-pub(crate) fn threads_that_fit(wanted: usize) -> usize {
+pub fn threads_that_fit(wanted: usize) -> usize {
     let is_limited = [libc::RLIMIT_AS, libc::RLIMIT_DATA].into_iter().any(|resource| {
         let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
         // SAFETY: the pointer is valid.

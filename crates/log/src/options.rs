@@ -13,7 +13,7 @@ use rangeio_avro::OptionInfo;
 use rangeio_avro::internal::table::{
     boolean, choices, count, in_seconds, options, positive_size, seconds, text, unknown,
 };
-use rangeio_avro::{Error, Result};
+use rangeio_avro::{Codec, Error, Result};
 
 pub(crate) const CONNECTING: &str = "Connecting";
 pub(crate) const BATCHING: &str = "Batching";
@@ -108,18 +108,6 @@ choices! {
         /// Plain JSON.
         Json = "json",
     }
-
-    /// The compression of exported files.
-    Codec {
-        /// None.
-        Null = "null",
-        /// Deflate.
-        Deflate = "deflate",
-        /// Snappy.
-        Snappy = "snappy",
-        /// Zstandard.
-        Zstandard = "zstandard",
-    }
 }
 
 options! {
@@ -199,7 +187,7 @@ options! {
     commit(bool): bool = true, boolean, "true|false", "Commit what has been copied [default: true]";
 
     [EXPORTING]
-    codec(Codec): Codec = Codec::Snappy, Codec::parse, "null|deflate|snappy|zstandard",
+    codec(Codec): Codec = Codec::Snappy, Codec::named, "null|deflate|snappy|zstandard|bzip2|xz",
         "The files' compression [default: snappy]";
     file_bytes(usize): usize = 128 << 20, positive_size, "SIZE", "Bytes of messages that fill a file [default: 128MiB]";
     file_delay(Duration => in_seconds): Duration = Duration::from_secs(60), seconds, "SECONDS",
@@ -268,23 +256,10 @@ impl Options {
         Ok(())
     }
 
-    /// [`Options::set`], for chaining.
-    pub fn with(mut self, key: &str, value: &str) -> Result<Self> {
-        self.set(key, value)?;
-        Ok(self)
-    }
-
     /// Sets librdkafka's property `name`, as the option `kafka.NAME` does.
     #[must_use]
     pub fn kafka_setting(self, name: &str, value: &str) -> Self {
         self.with_typed(&format!("{KAFKA_PREFIX}{name}"), value)
-    }
-
-    fn with_typed(mut self, key: &str, value: &str) -> Self {
-        if let Err(error) = self.set(key, value) {
-            self.refused.insert(key.to_owned(), error);
-        }
-        self
     }
 
     /// With what `${env:NAME}` and `${file:PATH}` stand for, where they are allowed.

@@ -7,7 +7,7 @@ use rangeio::BlockInfo;
 
 use crate::failure::{Failure, Outcome, tell};
 use crate::flags::{Flags, Part};
-use crate::output::Output;
+use crate::stdout::Output;
 
 #[derive(Args)]
 pub(crate) struct Blocks {

@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use crate::words::printable;
+
 pub(crate) enum Outcome {
     Done,
     DamageSkipped,
@@ -18,7 +20,15 @@ pub(crate) enum Failure {
 
 impl From<rangeio::Error> for Failure {
     fn from(error: rangeio::Error) -> Self {
-        Self::Failed(error.to_string())
+        if error.is_closed_pipe() { Self::PipeClosed } else { Self::Failed(error.to_string()) }
+    }
+}
+
+impl Failure {
+    /// For an error in making or publishing the output, which names it.
+    pub(crate) fn of_output(error: rangeio::Error) -> Self {
+        let message = if error.path().is_some() { format!("cannot write {error}") } else { error.to_string() };
+        if error.kind() == rangeio::ErrorKind::InvalidArgument { Self::Usage(message) } else { Self::Failed(message) }
     }
 }
 
@@ -52,7 +62,7 @@ impl From<parquet::errors::ParquetError> for Failure {
 
 /// Unlike `eprintln!`, this does not panic when standard error is closed.
 pub(crate) fn tell(message: impl Display) {
-    _ = writeln!(io::stderr(), "rangeio: {message}");
+    _ = writeln!(io::stderr(), "rangeio: {}", printable(&message.to_string()));
 }
 
 pub(crate) fn exit_code(ending: Result<Outcome, Failure>) -> ExitCode {

@@ -10,6 +10,9 @@ use rangeio::{ErrorKind, OptionInfo, Options, Source, UNBOUNDED};
 use crate::failure::Failure;
 use crate::schema_file::read_schema;
 
+/// More would only cost memory.
+const MAX_THREADS: usize = 512;
+
 /// A choice of the library's options that a command offers.
 pub(crate) trait Offer {
     fn options() -> impl Iterator<Item = &'static OptionInfo>;
@@ -91,14 +94,21 @@ impl<T> Flags<T> {
         self
     }
 
+    pub(crate) fn threads(&self) -> usize {
+        let given = self.get("threads").and_then(|text| text.trim().parse().ok());
+        given.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from).min(MAX_THREADS)
+    }
+
+    /// All but the schema, which may be in a pipe or in a store itself.
+    pub(crate) fn store_options(&self) -> Result<Options, Failure> {
+        self.given().filter(|(key, _)| *key != "schema").try_fold(Options::new(), with_option)
+    }
+
     fn options(&self) -> Result<Options, Failure> {
-        let set = |options: Options, (key, value): (&str, &str)| {
-            options.with(key, value).map_err(|error| Failure::Usage(error.to_string()))
-        };
-        let options = self.given().filter(|(key, _)| *key != "schema").try_fold(Options::new(), set)?;
+        let options = self.store_options()?;
         let Some(path) = self.get("schema") else { return Ok(options) };
         let schema = read_schema(path, &options)?;
-        set(options, ("schema", &schema))
+        with_option(options, ("schema", &schema))
     }
 
     pub(crate) fn source(&self, locations: &[PathBuf], range: Option<Range<u64>>) -> Result<Source, Failure> {
@@ -118,6 +128,10 @@ impl<T> Flags<T> {
             _ => error.into(),
         })
     }
+}
+
+fn with_option(options: Options, (key, value): (&str, &str)) -> Result<Options, Failure> {
+    options.with(key, value).map_err(|error| Failure::Usage(error.to_string()))
 }
 
 /// Files to read, or a range of one.

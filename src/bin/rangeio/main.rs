@@ -1,39 +1,49 @@
 //! The `rangeio` command.
 
-mod arrow_stream;
 mod blocks;
 mod cat;
+mod completions;
+mod convert;
 mod count;
 mod failure;
 mod flags;
-mod format;
+mod info;
 mod limits;
 mod log;
 mod meta;
 mod output;
-mod parquet;
+mod parallel;
 mod schema;
 mod schema_file;
 mod signals;
 mod splits;
+mod stdout;
 mod text_file;
 mod verify;
 mod watch;
+mod words;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::failure::{Failure, Outcome};
 
-/// Reads Avro container files, whole or by byte range, and keeps a partitioned log of messages.
+/// Reads and converts Avro container files, whole or by byte range, and keeps a partitioned log of messages.
 ///
 /// Exit status: 0 done, 1 failed, 2 wrong usage, 3 done but damage was skipped.
 #[derive(Parser)]
 #[command(name = "rangeio", version)]
 enum Command {
-    /// Print records as JSON, Arrow or Parquet
+    /// Sum up a file or a lake: sizes, codecs, schemas and partitions
+    Info(info::Info),
+    /// Print records, as JSON unless another format is asked for
     Cat(cat::Cat),
+    /// Convert, repair or compact files, into one file or a folder
+    ///
+    /// Unlike cat, it merges the files' schemas, keeps their key=value partitions, and compresses Parquet with zstd.
+    /// Avro keeps the input's codec. A folder is written as Avro unless --format says otherwise.
+    Convert(convert::Convert),
     /// Count records, checking each
     Count(count::Count),
     /// Print the schema that records are read with
@@ -49,12 +59,16 @@ enum Command {
     /// Write to and read from a partitioned log, in a file, on Kafka or on Pub/Sub Lite
     #[command(subcommand)]
     Log(log::LogCommand),
+    /// Print a script that completes commands and flags in a shell
+    Completions(completions::Completions),
 }
 
 impl Command {
     fn run(self) -> Result<Outcome, Failure> {
         match self {
+            Self::Info(command) => command.run(),
             Self::Cat(command) => command.run(),
+            Self::Convert(command) => command.run(),
             Self::Count(command) => command.run(),
             Self::Schema(command) => command.run(),
             Self::Meta(command) => command.run(),
@@ -62,6 +76,7 @@ impl Command {
             Self::Splits(command) => command.run(),
             Self::Verify(command) => command.run(),
             Self::Log(command) => command.run(),
+            Self::Completions(command) => command.run(Self::command()),
         }
     }
 }
@@ -72,5 +87,7 @@ fn main() -> ExitCode {
         let is_for_log = std::env::args_os().nth(1).is_some_and(|word| word == "log");
         if is_for_log { log::without_strays(error) } else { error }.exit()
     });
-    failure::exit_code(command.run())
+    let ending = command.run();
+    signals::wait_if_stopped();
+    failure::exit_code(ending)
 }

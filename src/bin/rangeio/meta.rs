@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use crate::failure::{Failure, Outcome};
 use crate::flags::Flags;
-use crate::output::print_line;
+use crate::stdout::print_line;
 
 #[derive(Args)]
 pub(crate) struct Meta {

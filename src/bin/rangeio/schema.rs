@@ -6,7 +6,7 @@ use clap::Args;
 
 use crate::failure::{Failure, Outcome, tell};
 use crate::flags::Flags;
-use crate::output::print_line;
+use crate::stdout::print_line;
 
 #[derive(Args)]
 pub(crate) struct Schema {

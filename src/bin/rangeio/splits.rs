@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::failure::{Failure, Outcome};
 use crate::flags::{Flags, Input, parse_size};
-use crate::output::Output;
+use crate::stdout::Output;
 
 #[derive(Args)]
 pub(crate) struct Splits {

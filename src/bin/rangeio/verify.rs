@@ -4,7 +4,7 @@ use clap::Args;
 
 use crate::failure::{Failure, Outcome};
 use crate::flags::{Flags, Input};
-use crate::output::print_line;
+use crate::stdout::print_line;
 use crate::watch::drain;
 
 #[derive(Args)]

@@ -31,23 +31,25 @@ pub(crate) fn progress_bar(source: &Source) -> Result<ProgressBar, Failure> {
 /// Passes each batch to `take`, until that has had enough.
 pub(crate) fn watch<B>(
     mut scan: Scan<B>,
-    bar: ProgressBar,
+    bar: &ProgressBar,
     mut take: impl FnMut(B, &ScanControl) -> Result<ControlFlow<()>, Failure>,
 ) -> Result<Watched, Failure> {
-    let control = scan.control().clone();
+    let (control, mut shown) = (scan.control().clone(), 0);
     let ending = loop {
         match scan.next().map(|batch| take(batch?, &control)) {
-            Some(Ok(ControlFlow::Continue(()))) => bar.set_position(control.bytes_read()),
+            Some(Ok(ControlFlow::Continue(()))) => {
+                let before = std::mem::replace(&mut shown, control.bytes_read());
+                bar.inc(shown - before);
+            }
             ending => break ending.transpose(),
         }
     };
-    drop(bar);
     let damage = control.damage();
-    damage.iter().for_each(tell);
+    damage.iter().for_each(|lost| bar.suspend(|| tell(lost)));
     ending.map(|_| Watched { records: control.records_read(), damaged_ranges: damage.len() })
 }
 
 /// Reads a scan for its totals.
 pub(crate) fn drain<B>(scan: Scan<B>, source: &Source) -> Result<Watched, Failure> {
-    watch(scan, progress_bar(source)?, |_, _| Ok(ControlFlow::Continue(())))
+    watch(scan, &progress_bar(source)?, |_, _| Ok(ControlFlow::Continue(())))
 }

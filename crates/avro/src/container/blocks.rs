@@ -59,6 +59,16 @@ impl Frame {
     }
 }
 
+/// The number of records and the payload of one whole block.
+pub(crate) fn split_block(block: &[u8]) -> Result<(u64, &[u8])> {
+    match Frame::parse(block, 0)? {
+        frame if frame.end() == block.len() as u64 => {
+            Ok((frame.records, &block[frame.payload.start as usize..frame.payload.end as usize]))
+        }
+        frame => Err(Error::damaged(format!("the block states {} bytes and has {}", frame.end(), block.len()))),
+    }
+}
+
 /// The blocks of the file that a window has open.
 pub(crate) struct Blocks<'a> {
     pub(crate) window: &'a mut Window,

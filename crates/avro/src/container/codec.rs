@@ -1,4 +1,4 @@
-//! The six block codecs.
+//! Decompresses blocks of the six codecs.
 
 use std::io::{Cursor, Read};
 
@@ -9,35 +9,19 @@ use super::faults::{corrupt, too_large};
 use super::snappy;
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::Bytes;
+use crate::options::Codec;
 
 /// Python's writers leave part of zlib's checksum after the stream. No block fits in this much.
 const DEFLATE_TRAILER: usize = 8;
 const BZIP2_STATE_BYTES: usize = 4 << 20;
 const STREAM_STEP: usize = 256 << 10;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Codec {
-    Null,
-    Deflate,
-    Snappy,
-    Zstandard,
-    Bzip2,
-    Xz,
-}
-
 impl Codec {
+    /// By the name in a header, which must be exact.
     pub(crate) fn from_name(name: &str) -> Result<Self> {
-        Ok(match name {
-            "null" => Self::Null,
-            "deflate" => Self::Deflate,
-            "snappy" => Self::Snappy,
-            "zstandard" => Self::Zstandard,
-            "bzip2" => Self::Bzip2,
-            "xz" => Self::Xz,
-            _ => {
-                let known = "null, deflate, snappy, zstandard, bzip2 and xz";
-                return Err(Error::new(ErrorKind::Unsupported, format!("unknown codec {name:?}; Avro's are {known}")));
-            }
+        Self::parse(name).filter(|codec| codec.to_string() == name).ok_or_else(|| {
+            let known = "null, deflate, snappy, zstandard, bzip2 and xz";
+            Error::new(ErrorKind::Unsupported, format!("unknown codec {name:?}; Avro's are {known}"))
         })
     }
 }

@@ -58,3 +58,38 @@ impl Drop for Deflate {
         unsafe { sys::libdeflate_free_decompressor(self.0.as_ptr()) }
     }
 }
+
+/// The default of zlib, and so of Java and Python.
+const LEVEL: i32 = 6;
+
+pub(super) struct Deflater(NonNull<sys::libdeflate_compressor>);
+
+// SAFETY: a compressor is plain memory with no tie to a thread.
+unsafe impl Send for Deflater {}
+
+impl Deflater {
+    pub(super) fn new() -> Option<Self> {
+        // SAFETY: the call has no preconditions, and null is handled.
+        NonNull::new(unsafe { sys::libdeflate_alloc_compressor(LEVEL) }).map(Self)
+    }
+
+    /// Replaces the contents of `out`.
+    pub(super) fn deflate(&mut self, input: &[u8], out: &mut Vec<u8>) {
+        let compressor = self.0.as_ptr();
+        // SAFETY: the compressor is live, both buffers are valid for the lengths passed, and libdeflate stays inside
+        // them. With room for the bound, it cannot fail.
+        let written = unsafe {
+            out.resize(sys::libdeflate_deflate_compress_bound(compressor, input.len()), 0);
+            let (from, to) = (input.as_ptr().cast(), out.as_mut_ptr().cast());
+            sys::libdeflate_deflate_compress(compressor, from, input.len(), to, out.len())
+        };
+        out.truncate(written);
+    }
+}
+
+impl Drop for Deflater {
+    fn drop(&mut self) {
+        // SAFETY: the pointer came from `libdeflate_alloc_compressor` and is freed once.
+        unsafe { sys::libdeflate_free_compressor(self.0.as_ptr()) }
+    }
+}

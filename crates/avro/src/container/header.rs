@@ -23,6 +23,7 @@ const LOOKALIKES: &[(&[u8], &str)] = &[
     (b"ARRO", "it is an Arrow file"),
     (b"\xc3\x01", "it is one record in Avro's single-object encoding"),
     (b"Obj\x00", "it has the format from before Avro 1.3"),
+    (b"\"\xffra", "it marks a folder that rangeio convert did not finish; run that again"),
     (b"{", "it looks like JSON text"),
     (b"[", "it looks like JSON text"),
 ];

@@ -4,6 +4,8 @@
 //! and `slicer`, which do the same work faster. docs/internals/kernels.md follows an example through them.
 
 mod arrow;
+mod cells;
+mod chunks;
 #[cfg(any(test, debug_assertions, feature = "fuzzing"))]
 mod compare;
 mod datum;
@@ -28,6 +30,10 @@ mod value;
 mod walk;
 
 pub(crate) use self::arrow::{ArrowOutput, arrow_schema};
+pub use cells::{CellKind, Cells};
+pub(crate) use cells::{CellOutput, cell_names};
+pub use chunks::Chunks;
+pub(crate) use chunks::{ChunkOutput, is_tiny};
 #[cfg(any(debug_assertions, feature = "fuzzing"))]
 pub use compare::{Accepted, Comparison};
 pub use datum::{BaseType, Content, Datum};

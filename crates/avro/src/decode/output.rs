@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Decoder, Refusal, Run, Slicer};
 use crate::error::{Error, Result};
+use crate::options::Codec;
 
 /// Collects records into batches.
 pub(crate) trait Output {
@@ -14,6 +15,16 @@ pub(crate) trait Output {
 
     /// Starts on a file, between batches.
     fn prepare(&mut self, decoder: &Arc<Decoder>, path: &str) -> Result<()>;
+
+    /// Whether the output wants whole blocks of the prepared file, which has this codec, as they are stored too.
+    fn copies_blocks(&mut self, _codec: Codec) -> bool {
+        false
+    }
+
+    /// If it does, this gives it the block at `offset`, after its records were appended.
+    fn take_stored(&mut self, _offset: u64, _block: &[u8]) -> Result<()> {
+        Ok(())
+    }
 
     /// How many bytes the buffer must have past the last run's end.
     fn padding(&self) -> usize {

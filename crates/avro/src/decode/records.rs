@@ -38,6 +38,11 @@ impl RecordOutput {
         self.in_place.clone().map_or(&self.rewritten, |range| &buffer[range])
     }
 
+    /// Whether the last batch is the input's own bytes.
+    pub(super) fn is_in_place(&self) -> bool {
+        self.in_place.is_some()
+    }
+
     /// Where record `index` of the last batch is in [`RecordOutput::data`].
     #[inline]
     pub(crate) fn record(&self, index: usize) -> Range<usize> {

@@ -1,8 +1,24 @@
 //! The values of the options that are one of a few words.
 
-use super::table::choices;
+use super::table::{choices, one_of};
 
 choices! {
+    /// The compression of a file's blocks.
+    Codec {
+        /// None.
+        Null = "null",
+        /// Deflate.
+        Deflate = "deflate",
+        /// Snappy.
+        Snappy = "snappy",
+        /// Zstandard.
+        Zstandard = "zstandard",
+        /// bzip2.
+        Bzip2 = "bzip2",
+        /// xz.
+        Xz = "xz",
+    }
+
     /// Whether a location may match no file.
     EmptyMatch {
         /// It is an error.
@@ -35,5 +51,14 @@ choices! {
         Fail = "fail",
         /// U+FFFD replaces the bad bytes.
         Replace = "replace",
+    }
+}
+
+impl Codec {
+    /// By Avro's name, or by the one that other tools use.
+    #[doc(hidden)]
+    pub fn named(word: &str) -> Option<Self> {
+        Self::parse(word)
+            .or_else(|| one_of([("zstd", Self::Zstandard), ("none", Self::Null), ("uncompressed", Self::Null)])(word))
     }
 }

@@ -58,6 +58,21 @@ macro_rules! option_table {
         const $list: &[$crate::OptionInfo] =
             &[$($($crate::OptionInfo { key: stringify!($key), form: $form, help: $help, heading: $heading },)*)*];
 
+        impl $options {
+            /// [`Self::set`], for chaining.
+            pub fn with(mut self, key: &str, value: &str) -> $crate::Result<Self> {
+                self.set(key, value)?;
+                Ok(self)
+            }
+
+            fn with_typed(mut self, key: &str, value: &str) -> Self {
+                if let Err(error) = self.set(key, value) {
+                    self.refused.insert(key.to_owned(), error);
+                }
+                self
+            }
+        }
+
         /// A typed method for each option. A value out of range is an error of the call that gets the options.
         /// Defaults without a unit are in bytes or seconds.
         impl $options {$($(

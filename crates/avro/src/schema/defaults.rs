@@ -9,7 +9,7 @@ use crate::options::ParsedOptions;
 use crate::{stack, varint};
 
 /// The field's default, or `None` if it has none.
-pub(super) fn encode(schema: &Schema, field: &Field, limits: &ParsedOptions) -> Result<Option<Vec<u8>>> {
+pub(crate) fn encode(schema: &Schema, field: &Field, limits: &ParsedOptions) -> Result<Option<Vec<u8>>> {
     let Some(text) = &field.default else { return Ok(None) };
     let mut encoder = Encoder::new(schema, limits);
     if !encoder.own_default(field)? {

@@ -24,7 +24,7 @@ impl Schema {
             let (defined, names) = (HashMap::new(), Qualifier { options, copied: 0 });
             let mut parser = Parser { schema: Self::empty(), defined, later: None, names, json, options, depth: 0 };
             parser.schema.root = parser.type_(json, "")?;
-            Ok(parser.schema)
+            Ok(Self { refers_ahead: parser.later.is_some(), ..parser.schema })
         })
     }
 }

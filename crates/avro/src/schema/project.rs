@@ -10,7 +10,7 @@ use crate::stack;
 const NAMES_SHOWN: usize = 20;
 
 /// The `columns` option, parsed: a path of field names for each column.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Selection(Vec<Vec<String>>);
 
 impl Selection {

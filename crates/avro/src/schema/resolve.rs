@@ -9,7 +9,8 @@ use super::branches::{Branches, Likeness};
 use super::plan::{DefaultStep, FieldStep, Node, NodeId, Number, Plan, RecordSteps, Step};
 use super::types::unqualified;
 use super::{
-    ChosenBy, FinerUnit, Kind, Logical, Name, Record, Schema, Type, TypeId, WiderDecimal, defaults, too_large,
+    ChosenBy, FinerUnit, Kind, Logical, Name, Record, Schema, Type, TypeId, WiderDecimal, defaults, partitions,
+    too_large,
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::options::ParsedOptions;
@@ -24,7 +25,19 @@ pub(crate) fn resolve(
     chosen_by: ChosenBy,
     limits: &ParsedOptions,
 ) -> Result<Plan> {
+    resolve_in_partition(writer, reader, chosen_by, limits, &[])
+}
+
+/// A field of the root that the writer lacks takes its value from `folders`, if they have its name.
+pub(crate) fn resolve_in_partition(
+    writer: Arc<Schema>,
+    reader: Arc<Schema>,
+    chosen_by: ChosenBy,
+    limits: &ParsedOptions,
+    folders: &[(String, Option<String>)],
+) -> Result<Plan> {
     let mut resolver = Resolver {
+        folders,
         writer: &writer,
         reader: &reader,
         chosen_by,
@@ -55,6 +68,7 @@ struct Resolver<'a> {
     reader: &'a Schema,
     chosen_by: ChosenBy,
     limits: &'a ParsedOptions,
+    folders: &'a [(String, Option<String>)],
     nodes: Vec<Node>,
     known: HashMap<(bool, bool, TypeId, TypeId), NodeId>,
     unions: HashMap<TypeId, Rc<Branches<'a>>>,
@@ -247,7 +261,11 @@ impl<'a> Resolver<'a> {
         let mut defaults = Vec::new();
         for (index, field) in wanted.fields.iter().enumerate().filter(|(index, _)| !is_read[*index]) {
             let missing = || Error::mismatch("the file lacks this field, and the reader schema gives it no default");
-            let encoded = defaults::encode(self.reader, field, self.limits).and_then(|bytes| bytes.ok_or_else(missing));
+            let is_root = self.reader.root_record().is_some_and(|root| std::ptr::eq(root, wanted));
+            let encoded = match self.folders.iter().find(|(key, _)| is_root && *key == field.name) {
+                Some((_, value)) => partitions::encode(self.reader, field.type_id, value.as_deref()),
+                None => defaults::encode(self.reader, field, self.limits).and_then(|bytes| bytes.ok_or_else(missing)),
+            };
             let encoded = encoded.map_err(|error| error.in_field(&field.name))?;
             let outer = std::mem::replace(&mut self.in_default, true);
             let node = self.required(field.type_id, field.type_id, true);

@@ -22,6 +22,8 @@ impl TypeId {
 pub(crate) struct Schema {
     pub(super) types: Vec<Type>,
     pub(crate) root: TypeId,
+    /// Its text uses a name before it defines it.
+    pub(super) refers_ahead: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -131,7 +133,7 @@ impl Kind {
 
 impl Schema {
     pub(super) fn empty() -> Self {
-        Self { types: Vec::new(), root: TypeId(0) }
+        Self { types: Vec::new(), root: TypeId(0), refers_ahead: false }
     }
 
     pub(super) fn add(&mut self, type_: Type) -> TypeId {

@@ -48,6 +48,11 @@ impl Source {
 }
 
 impl BlockList {
+    #[doc(hidden)]
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
     /// Lets the list go on after the damaged block that ended it, and returns the bytes passed over.
     ///
     /// `None` if no damaged block ended it, or if `on_damage` is not `skip`.

@@ -44,9 +44,11 @@ impl Source {
     /// This gives credentials to a source that was opened from a descriptor.
     pub fn with_store_options(&self, options: &Options) -> Self {
         let files = self.files.with_store_options(options);
+        if files.if_matched().is_some() {
+            return Self { files, ..self.clone() };
+        }
         // Files that are still to be matched may turn out to be others.
-        let common = if files.if_matched().is_some() { self.common.clone() } else { Arc::default() };
-        Self { files, common, ..self.clone() }
+        Self { files, common: Arc::default(), unpinned: Arc::new(self.unpinned.afresh(false)), ..self.clone() }
     }
 
     /// Files in the caller's storage, read in the order given.
@@ -59,7 +61,7 @@ impl Source {
             return Err(Error::argument(format!("{} is not a possible size", file.size)).in_file(&file.path));
         }
         let named = files.len() == 1;
-        Self::whole(FileSet::new(opener, Vec::new(), Some(Matched { files: files.into(), named })))
+        Self::whole(FileSet::new(opener, Vec::new(), Some(Matched::new(files, named))))
     }
 
     /// A container file in memory. It has no descriptor.
@@ -74,7 +76,7 @@ impl Source {
     /// A container file that arrives through a pipe or socket. It can be read once, on one thread.
     pub fn from_stream(name: &str, stream: impl Read + Send + 'static, options: &Options) -> Result<Self> {
         let opener = Opener::new(Place::Transient, Arc::new(StreamStorage::new(stream)), options.clone());
-        let matched = Matched { files: Arc::new([FileInfo::new(name, UNKNOWN_SIZE)]), named: true };
+        let matched = Matched::new([FileInfo::new(name, UNKNOWN_SIZE)], true);
         Self::whole(FileSet::new(opener, Vec::new(), Some(matched)))
     }
 }

@@ -47,6 +47,8 @@ pub struct Source {
     /// These two concern the first file. Any others are read whole.
     pub(super) range: Option<Range<u64>>,
     pub(super) resume: Option<Resume>,
+    /// Those of a scan. The command gives each of its parts a share of what the option says.
+    pub(super) threads: Option<usize>,
 }
 
 /// An exact place to go on from: a block, and how many of its records were handed over.
@@ -61,7 +63,8 @@ impl Source {
     pub(super) fn whole(files: FileSet) -> Result<Self> {
         files.opener().options.check()?;
         let unpinned = Catalog::from_options(files.opener().parsed())?;
-        Ok(Self { files, unpinned, pinned: None, common: Arc::default(), range: None, resume: None })
+        let threads = files.opener().parsed().threads;
+        Ok(Self { files, unpinned, pinned: None, common: Arc::default(), range: None, resume: None, threads })
     }
 
     /// The same options and schema, for the whole of these of its files.

@@ -14,7 +14,7 @@ use crate::container::Marker;
 use crate::error::{Error, ErrorKind, Result};
 use crate::options::Options;
 use crate::range::UNBOUNDED;
-use crate::schema::ChosenBy;
+use crate::schema::{ChosenBy, PartitionKey};
 use crate::storage::{FileInfo, Storage, UNKNOWN_SIZE};
 
 const VERSION: u32 = 1;
@@ -48,6 +48,9 @@ struct Descriptor {
     options: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pinned_schema: Option<String>,
+    /// Those of the whole source, since the files of one piece may have fewer, or suggest other types.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    partition_keys: Option<Vec<PartitionKey>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,6 +72,7 @@ impl Source {
         if has_pipe || matches!(opener.place, Place::Transient) {
             return Err(Error::argument("a source in memory or a pipe has no descriptor"));
         }
+        let has_keys = matched.is_some() && self.options().partition_columns;
         let file = |FileInfo { path, size, version }: FileInfo| File { path, size, version };
         let descriptor = Descriptor {
             rangeio_source: VERSION,
@@ -81,6 +85,7 @@ impl Source {
             sync_marker: self.marker_of_divided_file().map(|marker| BASE64_STANDARD.encode(marker)),
             options: opener.options.storable(),
             pinned_schema: self.pinned.as_ref().and_then(|catalog| catalog.full()).map(|schema| schema.to_json()),
+            partition_keys: has_keys.then(|| self.files.partition_keys().map(|keys| keys.to_vec())).transpose()?,
         };
         serde_json::to_string(&descriptor).map_err(|error| Error::argument(format!("cannot describe {self}: {error}")))
     }
@@ -123,13 +128,13 @@ impl Source {
             (None, None) => return Err(Error::argument("the descriptor's files are in a caller's storage: pass it")),
         };
         let file = |File { path, size, version }| FileInfo { path, size, version };
-        let matched = (descriptor.files)
-            .map(|files| Matched { files: files.into_iter().map(file).collect(), named: descriptor.named });
+        let matched = descriptor.files.map(|files| Matched::new(files.into_iter().map(file), descriptor.named));
         if let Some((text, file)) = descriptor.sync_marker.zip(matched.as_ref().and_then(|all| all.files.first())) {
             let marker = BASE64_STANDARD.decode(text).ok().and_then(|bytes| bytes.try_into().ok());
             opener.identities.expect_marker(file, marker.ok_or_else(|| invalid(&"its sync_marker is mangled"))?);
         }
         let whole = Self::whole(FileSet::new(opener, descriptor.locations, matched))?;
+        descriptor.partition_keys.into_iter().for_each(|keys| whole.files.inherit_partition_keys(keys));
         let pinned = descriptor.pinned_schema.map(|text| Catalog::from_text(&text, ChosenBy::Files, whole.options()));
         let range = descriptor.range.map(|[start, end]| start..end);
         Ok(Self { pinned: pinned.transpose()?, range, resume: descriptor.resume, ..whole })

@@ -28,13 +28,14 @@ impl Source {
     /// The schema that records are read with, as JSON text: the `schema` option's, the first file's or
     /// the merged one, narrowed to `columns`.
     pub fn avro_schema(&self) -> Result<String> {
-        let text = stack::or_error(|| Ok(self.pin_schema()?.catalog().selected().map(|schema| schema.to_json())))?;
+        let text =
+            stack::or_error(|| Ok(self.pin_schema()?.catalog().selected(&self.files)?.map(|schema| schema.to_json())))?;
         text.ok_or_else(|| Error::argument(format!("{self} has no schema, because it has no file with a header")))
     }
 
     /// The schema of the source's Arrow batches.
     pub fn arrow_schema(&self) -> Result<SchemaRef> {
-        stack::or_error(|| arrow_schema(self.pin_schema()?.catalog().selected(), self.options()))
+        stack::or_error(|| arrow_schema(self.pin_schema()?.catalog().selected(&self.files)?, self.options()))
     }
 
     /// For the command: if the source's schema is its first file's, that file and the first one with another.
@@ -49,7 +50,7 @@ impl Source {
             let (file, header) = next?;
             let first = *first.get_or_insert(&*file.path);
             if seen.insert(header.schema().to_owned()) && seen.len() > 1 {
-                match Self::whole(self.files.with_named(file))?.avro_schema() {
+                match Self::whole(self.files.with_named(file)?)?.avro_schema() {
                     Ok(own) if own == expected => {}
                     Err(error) if error.kind() != ErrorKind::SchemaMismatch => return Err(error),
                     _ => return Ok(Some([first, &file.path])),

@@ -22,6 +22,7 @@ mod descriptor;
 mod driver;
 mod file;
 mod fileset;
+mod for_command;
 mod inspect;
 mod reader;
 mod remote;

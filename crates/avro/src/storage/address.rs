@@ -58,6 +58,13 @@ impl<'a> Address<'a> {
         Ok(if address.service == Service::Web { access.hide_query(&text) } else { text })
     }
 
+    pub(super) fn check_writable(&self) -> Result<()> {
+        match self.service {
+            Service::Web => Err(Error::argument(format!("rangeio cannot write to {}:// addresses", self.scheme))),
+            _ => self.check(),
+        }
+    }
+
     /// A refusal shows only the scheme, since the rest may be the secret.
     fn check(&self) -> Result<()> {
         let is_name = |text: &str| {

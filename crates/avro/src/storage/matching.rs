@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::glob::GLOB_SIGNS;
 use super::local::describe;
-use super::pattern::{Found, Pattern};
+use super::pattern::{Found, Listed, Pattern};
 use super::walk::{is_absent, walk};
 use super::{Address, FileInfo, Service, Stores};
 use crate::error::{Error, ErrorKind, Result};
@@ -17,6 +17,7 @@ pub(crate) struct Matches {
     pub(crate) files: Vec<FileInfo>,
     /// The location was the file's own path.
     pub(crate) literal: bool,
+    pub(crate) left_out: Vec<String>,
 }
 
 pub(crate) fn match_location(
@@ -29,9 +30,9 @@ pub(crate) fn match_location(
         Some(_) => stores.find(location),
         None => find_local(directory, local_path(location)?),
     };
-    let (mut files, absence) = match found.map_err(|error| error.in_file(location))? {
-        Found::File(file) => return Ok(Matches { files: vec![file], literal: true }),
-        Found::Files(files, absence) => (files, absence),
+    let (Listed { mut files, mut left_out, .. }, absence) = match found.map_err(|error| error.in_file(location))? {
+        Found::File(file) => return Ok(Matches { files: vec![file], literal: true, left_out: Vec::new() }),
+        Found::Files(listed, absence) => (listed, absence),
     };
     let may_be_empty = match empty_match {
         EmptyMatch::Disallow => false,
@@ -48,17 +49,19 @@ pub(crate) fn match_location(
     files.sort_by(|a, b| a.path.cmp(&b.path));
     // The pages of a listing may overlap.
     files.dedup_by(|a, b| a.path == b.path);
-    Ok(Matches { files, literal: false })
+    left_out.sort();
+    left_out.dedup();
+    Ok(Matches { files, literal: false, left_out })
 }
 
-fn local_path(location: &str) -> Result<&str> {
+pub(super) fn local_path(location: &str) -> Result<&str> {
     if let Some(path) = ["file://localhost", "file://", "file:"].iter().find_map(|url| location.strip_prefix(url)) {
         return Ok(path);
     }
     match location.split_once("://") {
         // Only the scheme is shown: the rest of a URL may hold a secret.
         Some((scheme, _)) if !scheme.contains('/') => {
-            Err(Error::new(ErrorKind::Unsupported, format!("unsupported address: rangeio reads no {scheme}:// URLs")))
+            Err(Error::new(ErrorKind::Unsupported, format!("unsupported address: rangeio knows no {scheme}:// URLs")))
         }
         _ if location.is_empty() => Err(Error::argument("the location is empty")),
         _ => Ok(location),
@@ -67,7 +70,7 @@ fn local_path(location: &str) -> Result<&str> {
 
 fn find_local(directory: &Path, path: &str) -> Result<Found> {
     match directory.join(path).metadata() {
-        Ok(metadata) if metadata.is_dir() => Ok(Found::in_folder(walk(directory, path, &Pattern::of_folder())?.files)),
+        Ok(metadata) if metadata.is_dir() => Ok(Found::in_folder(walk(directory, path, &Pattern::of_folder())?)),
         Ok(metadata) => Ok(Found::File(describe(path.to_owned(), &metadata))),
         Err(_) if path.contains(GLOB_SIGNS) => {
             let (folder, pattern) = Pattern::of_glob(path)?;

@@ -1,15 +1,19 @@
-//! Bytes by range, from wherever files are kept.
+//! Bytes in by range and bytes out, wherever files are kept.
 
 mod address;
 #[cfg_attr(not(feature = "cloud"), path = "no_cloud.rs")]
 mod cloud;
+mod drafts;
 mod foreign_match;
 mod glob;
 mod hidden;
 mod local;
 mod matching;
 mod memory;
+mod overlap;
+mod partitions;
 mod pattern;
+mod staging;
 mod stream;
 mod walk;
 
@@ -18,10 +22,14 @@ use std::io;
 pub(crate) use address::Address;
 use address::Service;
 pub(crate) use cloud::{Download, Object, Stores};
+pub use drafts::{Draft, DraftFolder};
 pub use foreign_match::leaves_out;
 pub(crate) use local::LocalStorage;
 pub(crate) use matching::match_location;
 pub(crate) use memory::MemoryStorage;
+pub use overlap::{first_within, would_match};
+pub use partitions::{PartitionFolder, partition_folders};
+pub use staging::StagedFile;
 pub(crate) use stream::StreamStorage;
 
 /// A place that holds files, for callers who bring their own I/O.

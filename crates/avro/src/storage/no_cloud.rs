@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicBool;
 
 use super::FileInfo;
 use super::pattern::Found;
+use super::staging::StagingFolder;
 use crate::error::{Error, ErrorKind, Result};
 use crate::options::Access;
 
@@ -22,6 +23,10 @@ fn unsupported() -> Error {
 impl Stores {
     pub(crate) fn new(_: &Access) -> Self {
         Self
+    }
+
+    pub(super) fn staging(_: &Access, _: &str) -> Result<Arc<dyn StagingFolder>> {
+        Err(unsupported())
     }
 
     pub(super) fn find(&self, _: &str) -> Result<Found> {

@@ -56,6 +56,26 @@ impl Pattern {
         path.split('/').try_fold(place.clone(), |place, name| self.cross(self.follow(&place, name, self.hidden(name))))
     }
 
+    /// The start of `path` up to a name that the pattern would take if it were not hidden. A folder's ends in a slash.
+    pub(super) fn hidden_start<'p>(&self, place: &Place, path: &'p str) -> Option<&'p str> {
+        let (mut place, mut end) = (place.clone(), 0);
+        if !path.split('/').any(|name| self.hidden(name).is_hidden()) {
+            return None;
+        }
+        for step in path.split_inclusive('/') {
+            end += step.len();
+            let name = step.trim_end_matches('/');
+            let ways = self.follow(&place, name, Hidden::default());
+            if name == step {
+                return ways.contains(&(self.steps.len() - 1)).then_some(path);
+            }
+            self.cross(ways)?;
+            let Some(inside) = self.enter(&place, name) else { return Some(&path[..end]) };
+            place = inside;
+        }
+        None
+    }
+
     /// As [`Self::enter`], for a name that no listing holds and no wildcard stands for, such as `..`.
     pub(super) fn enter_spelled(&self, place: &Place, name: &str) -> Option<Place> {
         self.cross(self.follow(place, name, Hidden::WHOLE))
@@ -193,6 +213,8 @@ impl Waiting {
 pub(super) struct Listed {
     pub(super) files: Vec<FileInfo>,
     pub(super) matches_folder: bool,
+    /// The hidden files and folders that would have counted otherwise.
+    pub(super) left_out: Vec<String>,
 }
 
 /// What a location turned out to be.
@@ -200,18 +222,22 @@ pub(super) enum Found {
     /// The location is this file's own name.
     File(FileInfo),
     /// Files, and what to say if there are none.
-    Files(Vec<FileInfo>, &'static str),
+    Files(Listed, &'static str),
 }
 
 impl Found {
-    pub(super) const NOTHING: Self = Self::Files(Vec::new(), "no such file or folder");
+    pub(super) const NOTHING: Self = Self::Files(
+        Listed { files: Vec::new(), matches_folder: false, left_out: Vec::new() },
+        "no such file or folder",
+    );
 
-    pub(super) fn in_folder(files: Vec<FileInfo>) -> Self {
-        Self::Files(files, "the folder holds no data files")
+    pub(super) fn in_folder(listed: Listed) -> Self {
+        Self::Files(listed, "the folder holds no data files")
     }
 
-    pub(super) fn by_glob(Listed { files, matches_folder }: Listed) -> Self {
+    pub(super) fn by_glob(listed: Listed) -> Self {
         let only_folders = "no file matches, only folders; end the glob in /*.avro for the files in them";
-        Self::Files(files, if matches_folder { only_folders } else { "no file matches" })
+        let absence = if listed.matches_folder { only_folders } else { "no file matches" };
+        Self::Files(listed, absence)
     }
 }

@@ -53,6 +53,7 @@ struct Walk<'a> {
     folders: BTreeSet<(Route, Place)>,
     files: Vec<(Route, Box<Metadata>)>,
     matches_folder: bool,
+    left_out: Vec<String>,
 }
 
 /// `folder` starts at `directory`, and `pattern` at `folder`.
@@ -70,6 +71,7 @@ pub(super) fn walk(directory: &Path, folder: &str, pattern: &Pattern) -> Result<
         folders: BTreeSet::from([start]),
         files: Vec::new(),
         matches_folder: false,
+        left_out: Vec::new(),
     };
     // This also ends every circle of links.
     let mut visited = HashSet::new();
@@ -106,6 +108,10 @@ impl Walk<'_> {
         let is_plain_file = entry.file_type().is_ok_and(|kind| kind.is_file());
         let inside = if is_plain_file { None } else { self.pattern.enter(place, &text) };
         if !matches && inside.is_none() {
+            let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+            let step = format!("{text}{}", if is_folder { "/" } else { "" });
+            let hidden = self.pattern.hidden_start(place, &step);
+            self.left_out.extend(hidden.map(|name| format!("{}{name}", folder.shown.to_string_lossy())));
             return Ok(());
         }
         let resolve = || -> io::Result<_> {
@@ -147,6 +153,6 @@ impl Walk<'_> {
                 files.push(describe(path, &metadata));
             }
         }
-        Ok(Listed { files, matches_folder: self.matches_folder })
+        Ok(Listed { files, matches_folder: self.matches_folder, left_out: self.left_out })
     }
 }

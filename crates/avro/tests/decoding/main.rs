@@ -19,3 +19,5 @@ mod resolution;
 mod types;
 mod visitors;
 mod widening;
+mod writing;
+mod writing_types;

@@ -14,6 +14,7 @@ mod invariance;
 mod limits;
 mod matching;
 mod own_tracker;
+mod partitions;
 mod pipes;
 mod progress;
 mod promise;

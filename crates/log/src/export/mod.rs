@@ -104,9 +104,9 @@ impl Subscriber {
         stored: &mut Vec<Cursor>,
         unstored: &mut usize,
     ) -> Result<Exported> {
-        let (schema, mut exported) = (draft::schema()?, Exported::default());
+        let mut exported = Exported::default();
         loop {
-            let (mut draft, idle_since): (Option<Draft<'_>>, _) = (None, Instant::now());
+            let (mut draft, idle_since): (Option<Draft>, _) = (None, Instant::now());
             let ending = loop {
                 let began = draft.as_ref().map_or(idle_since, |draft| draft.began);
                 let left = options.file_delay.saturating_sub(began.elapsed());
@@ -118,9 +118,9 @@ impl Subscriber {
                         *unstored += batch.len();
                         let draft = match &mut draft {
                             Some(draft) => draft,
-                            none => none.insert(Draft::create(&folder.next_draft(), &schema, options.codec)?),
+                            none => none.insert(Draft::create(&folder.next_draft(), options.codec)?),
                         };
-                        batch.into_iter().try_for_each(|received| draft.append(received))?;
+                        batch.into_iter().try_for_each(|received| draft.append(&received))?;
                     }
                     Ok(Next::Timeout) => {}
                     Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),

@@ -5,7 +5,7 @@ use rangeio::log::PartitionStatus;
 
 use super::flags::{Address, usage};
 use crate::failure::Failure;
-use crate::output::Output;
+use crate::stdout::Output;
 
 #[derive(Args)]
 pub(crate) struct Create {

@@ -12,7 +12,7 @@ use super::flags::{Forwarding, Place, options, usage};
 use super::read::Reading;
 use crate::failure::{Failure, tell};
 use crate::flags::Flags;
-use crate::output::print_line;
+use crate::stdout::print_line;
 
 const TERMINAL_PERIOD: Duration = Duration::from_secs(1);
 /// For standard error that goes to a file.

@@ -9,7 +9,7 @@ use super::flags::{Exporting, options};
 use super::read::Reading;
 use crate::failure::Failure;
 use crate::flags::Flags;
-use crate::output::print_line;
+use crate::stdout::print_line;
 
 #[derive(Args)]
 pub(crate) struct Export {

@@ -8,7 +8,7 @@ use rangeio::OptionInfo;
 use super::flags::{Address, Importing, PublishingRecords, options, usage};
 use crate::failure::{Failure, Outcome, tell};
 use crate::flags::{Flags, Offer};
-use crate::output::print_line;
+use crate::stdout::print_line;
 
 /// Those that bear on single records, and whose names the log does not use.
 struct FileOptions;

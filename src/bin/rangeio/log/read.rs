@@ -13,7 +13,7 @@ use super::json::Printed;
 use super::stop::Stop;
 use crate::failure::{Failure, tell};
 use crate::flags::Flags;
-use crate::output::Output;
+use crate::stdout::Output;
 
 const COMMIT_PERIOD: Duration = Duration::from_secs(1);
 

@@ -12,7 +12,7 @@ use super::json;
 use super::stop::Stop;
 use crate::failure::{Failure, tell};
 use crate::flags::{Flags, parse_size};
-use crate::output::print_line;
+use crate::stdout::print_line;
 
 /// JSON can take six bytes for one. A line may be this many times as long as the largest message.
 const LINE_FACTOR: u64 = 8;

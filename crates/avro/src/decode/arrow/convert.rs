@@ -11,7 +11,7 @@ use super::spans::Spans;
 use crate::decode::input::{Input, not_utf8};
 use crate::decode::json::duration_parts;
 use crate::decode::program::arrow::layout::{Conversion, Convert, MAX_MOVE, SlotId, TimeColumn, lengths_of, marks_of};
-use crate::decode::{Decoder, JsonStyle, JsonWriter, Refusal, decimal};
+use crate::decode::{Decoder, JsonWriter, Refusal, decimal};
 use crate::error::{Error, Result};
 use crate::memory::{Budget, Bytes};
 use crate::options::InvalidUtf8;
@@ -130,7 +130,7 @@ impl Converter {
                 Convert::Json(id) => {
                     let json = match &mut self.json {
                         Some(json) => json,
-                        none => none.insert(JsonWriter::new(decoder, JsonStyle::Plain)?),
+                        none => none.insert(JsonWriter::exact(decoder)?),
                     };
                     rows.print(&mut self.text, |bytes, node, out| {
                         self.rewritten.clear();

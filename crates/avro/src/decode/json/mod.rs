@@ -17,7 +17,7 @@ use super::refusal::too_expansive;
 use crate::error::Result;
 use crate::memory::Bytes;
 use crate::options::ParsedOptions;
-use crate::schema::{Schema, TypeId, VALUE_COLUMN};
+use crate::schema::{JsonForm, Schema, TypeId, VALUE_COLUMN};
 use crate::stack;
 
 /// `\u0000` is the longest that one byte of a string or of bytes becomes.
@@ -49,6 +49,15 @@ impl JsonWriter {
         Ok(Self { nodes, options: decoder.options.clone(), schema, style })
     }
 
+    /// Plain JSON that a writer can turn back into the same values: a union names its branch where that is in doubt.
+    pub(super) fn exact(decoder: &Decoder) -> Result<Self> {
+        let mut writer = Self::new(decoder, JsonStyle::Plain)?;
+        for (node, type_) in writer.nodes.iter_mut().zip(writer.schema.types()) {
+            node.make_exact(type_, &writer.schema);
+        }
+        Ok(writer)
+    }
+
     pub(crate) fn style(&self) -> JsonStyle {
         self.style
     }
@@ -75,8 +84,13 @@ impl JsonWriter {
     }
 
     pub(super) fn value(&self, id: TypeId, bytes: &[u8], out: &mut Bytes) -> Result<()> {
-        let ceiling = (out.len() + bytes.len() * MAX_ESCAPE).saturating_add(self.options.max_expansion_bytes);
-        Printer { writer: self, ceiling }.lone_value(&self.nodes[id.index()], &mut Input(bytes), out, 0)
+        self.next_value(id, &mut Input(bytes), out)
+    }
+
+    #[inline]
+    pub(super) fn next_value(&self, id: TypeId, input: &mut Input<'_>, out: &mut Bytes) -> Result<()> {
+        let ceiling = (out.len() + input.0.len() * MAX_ESCAPE).saturating_add(self.options.max_expansion_bytes);
+        Printer { writer: self, ceiling }.lone_value(&self.nodes[id.index()], input, out, 0)
     }
 }
 
@@ -126,6 +140,7 @@ impl Printer<'_> {
             Node::Record(fields) => fields,
             Node::Array(items) => return self.items(&nodes[items.index()], b"[]", input, out, depth),
             Node::Map(values) => return self.items(&nodes[values.index()], b"{}", input, out, depth),
+            Node::Doubtful(branches) => return self.doubtful(branches, input, out, depth),
             _ => return self.lone_value(node, input, out, depth),
         };
         out.put(b"{")?;
@@ -136,6 +151,19 @@ impl Printer<'_> {
             self.check_growth(out)?;
         }
         out.put(b"}")
+    }
+
+    /// Names the branch of a NaN, which looks like a string, and of a time that looks like a number.
+    #[inline(never)]
+    fn doubtful(&self, branches: &[TypeId], input: &mut Input<'_>, out: &mut Bytes, depth: usize) -> Result<()> {
+        let (id, start) = (*input.choice(branches, "union branch")?.1, out.len());
+        self.lone_value(&self.writer.nodes[id.index()], input, out, depth)?;
+        let type_ = &self.writer.schema[id];
+        if type_.odd_json_form().is_some_and(|odd| (odd == JsonForm::Text) == (out[start] == b'"')) {
+            let value = out.split_off(start);
+            out.put(&[b"{\"", type_.label().as_bytes(), b"\":", &value, b"}"].concat())?;
+        }
+        Ok(())
     }
 
     #[inline(never)]

@@ -20,6 +20,8 @@ pub(super) enum Node {
     Symbols(Box<[Label]>),
     /// What opens each branch's wrapper, if it has one.
     Union(Box<[(Label, TypeId)]>),
+    /// A union whose values tell their branch, except for a few odd ones.
+    Doubtful(Box<[TypeId]>),
     Array(TypeId),
     Map(TypeId),
     Record(Box<[Field]>),
@@ -66,6 +68,16 @@ impl Node {
                 });
                 Self::Record(fields.collect())
             }
+        }
+    }
+
+    pub(super) fn make_exact(&mut self, type_: &Type, schema: &Schema) {
+        match &type_.kind {
+            Kind::Union(branches) if schema.names_its_branches(branches) => {
+                *self = Self::new(type_, schema, JsonStyle::Avro);
+            }
+            Kind::Union(branches) if schema.values_in(branches) > 1 => *self = Self::Doubtful(branches[..].into()),
+            _ => {}
         }
     }
 }

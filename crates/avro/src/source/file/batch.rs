@@ -15,6 +15,8 @@ pub(super) struct BatchBuilder<'a, O> {
     pub(super) output: &'a mut O,
     /// Bytes of output for one of input, as last seen.
     pub(super) growth: f64,
+    /// The output copies blocks, so a block is cut only if it is refused whole.
+    pub(super) keeps_blocks_whole: bool,
     options: &'a ParsedOptions,
     parts: Vec<Part>,
     rows: u64,
@@ -25,7 +27,8 @@ pub(super) struct BatchBuilder<'a, O> {
 
 impl<'a, O: Output> BatchBuilder<'a, O> {
     pub(super) fn new(output: &'a mut O, options: &'a ParsedOptions, growth: f64) -> Self {
-        Self { output, growth, options, parts: Vec::new(), rows: 0, max_offer: u64::MAX, is_full: false }
+        let (parts, max_offer) = (Vec::new(), u64::MAX);
+        Self { output, growth, keeps_blocks_whole: false, options, parts, rows: 0, max_offer, is_full: false }
     }
 
     pub(super) fn is_full(&self) -> bool {
@@ -38,12 +41,17 @@ impl<'a, O: Output> BatchBuilder<'a, O> {
     pub(super) fn choose<'b>(&mut self, blocks: impl Iterator<Item = &'b Run>) -> Vec<Run> {
         let mut bytes_left = self.options.batch_bytes.saturating_sub(self.output.bytes()) as f64;
         let is_half_full = self.rows > 0 && bytes_left < self.options.batch_bytes as f64 / 2.0;
-        let (mut rows_left, mut offer_left) = (self.options.batch_rows as u64 - self.rows, self.max_offer);
+        let (mut rows_left, mut offer_left) =
+            ((self.options.batch_rows as u64).saturating_sub(self.rows), self.max_offer);
         let mut chosen = Vec::new();
         for block in blocks.take_while(|block| block.count > 0).take(if O::ONE_RUN { 1 } else { usize::MAX }) {
             let bytes = (block.data.len() as u64).max(block.count) as f64 * self.growth;
             let wanted = block.count.min(rows_left);
             let fitting = if bytes <= bytes_left { wanted } else { (block.count as f64 * bytes_left / bytes) as u64 };
+            if self.keeps_blocks_whole && fitting < block.count && self.max_offer == u64::MAX {
+                chosen.extend((self.rows == 0 && chosen.is_empty()).then(|| block.clone()));
+                break;
+            }
             if fitting < wanted && is_half_full {
                 // The group goes whole into the next batch, where it keeps all of the kernel's lanes busy.
                 chosen.clear();
@@ -91,6 +99,10 @@ impl<'a, O: Output> BatchBuilder<'a, O> {
             _ => self.max_offer = records / 2,
         }
         Ok(())
+    }
+
+    pub(super) fn parts(&self) -> &[Part] {
+        &self.parts
     }
 
     /// Notes where decoded records came from.

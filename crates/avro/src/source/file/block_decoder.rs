@@ -55,7 +55,10 @@ impl BlockDecoder {
         output: &mut O,
         assignment: &dyn Assignment,
     ) -> Result<Option<Decoded<O::Batch>>> {
+        let copies_blocks = output.copies_blocks(file.codec);
         let (mut batch, end) = (BatchBuilder::new(output, &file.decoder.options, self.growth), assignment.end());
+        batch.keeps_blocks_whole = copies_blocks;
+        self.loader.keeps_stored_blocks |= copies_blocks;
         while !batch.is_full() {
             self.load_if_used_up(file, assignment, end);
             if self.cancelled.load(Relaxed) {
@@ -65,8 +68,13 @@ impl BlockDecoder {
                 break;
             }
             // The records before a bad block are handed over first, so its error waits in the group.
+            let known = batch.parts().len();
             if let Err(error) = self.decode_some(&mut batch, &file.decoder, end) {
                 self.group.reject(error);
+            }
+            for index in (known..batch.parts().len()).filter(|_| copies_blocks) {
+                let block = batch.parts()[index].block;
+                batch.output.take_stored(block.offset, self.loader.window.get(block.offset..block.end))?;
             }
         }
         self.growth = batch.growth;

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::group::{Block, Group, Obstacle};
-use crate::container::{Blocks, Codec, Header, Inflater, Window, snappy};
+use crate::container::{Blocks, Header, Inflater, Window, snappy};
 use crate::decode::{Decoder, Run, Sliced};
 use crate::error::{Error, Result};
 use crate::lanes::LANES;
 use crate::memory::{Budget, Bytes};
-use crate::options::{OnDamage, ParsedOptions};
+use crate::options::{Codec, OnDamage, ParsedOptions};
 
 /// A group has enough blocks for the kernel's lanes, and stays within the processor's cache if it can.
 pub(crate) const GROUP_BLOCKS: usize = LANES;

@@ -8,10 +8,11 @@ use super::assignment::{Assignment, FileRange, Start};
 use super::block_decoder::BlockDecoder;
 use super::event::Event;
 use super::loader::{FIRST_READ, OpenFile};
-use crate::container::{Codec, Header};
+use crate::container::Header;
 use crate::decode::{Decoder, Output};
 use crate::error::{Error, Result};
 use crate::memory::Budget;
+use crate::options::Codec;
 use crate::source::catalog::Catalog;
 use crate::source::damage::Damage;
 use crate::source::definition::{Resume, Source};
@@ -113,7 +114,9 @@ impl RangeDecoder {
         let searched = bytes.start..if matches!(start, Start::Guess) { bytes.end } else { share_end };
         if !matches!(self.state, State::Open(open, _) if open == index) {
             self.close();
-            self.file = source.files()?[index].clone();
+            let earlier = std::mem::replace(&mut self.file, source.files()?[index].clone());
+            let folders = |file: &FileInfo| file.path.rsplit_once('/').map(|(folders, _)| folders.to_owned());
+            self.closed.take_if(|_| source.options().partition_columns && folders(&earlier) != folders(&self.file));
             self.state = self.open(&source, index, &searched)?;
         }
         let at = |found: Option<u64>| Resume { offset: found.unwrap_or(searched.end), skip: 0 };
@@ -155,7 +158,7 @@ impl RangeDecoder {
         }
         match self.closed.take() {
             Some(closed) if closed.header.schema() == header.schema() => Ok(closed.decoder),
-            _ => catalog.decoder(header.schema()),
+            _ => catalog.decoder(header.schema(), &self.files, &self.file.path),
         }
     }
 

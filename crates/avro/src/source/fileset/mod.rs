@@ -3,6 +3,7 @@
 mod identity;
 mod listing;
 mod opener;
+mod partitions;
 
 pub(super) use listing::{FileSet, Matched};
 pub(super) use opener::{Opener, Place};

@@ -9,8 +9,9 @@ use super::engine::Engine;
 use super::lender::Lent;
 use super::pool::MakeOutput;
 use super::queue::first_task_bytes;
-use crate::decode::{ArrowOutput, CheckOutput, JsonLines, JsonStyle, Output};
+use crate::decode::{ArrowOutput, CellOutput, Cells, CheckOutput, ChunkOutput, Chunks, JsonLines, JsonStyle, Output};
 use crate::error::Result;
+use crate::options::WriterOptions;
 use crate::source::damage::Damage;
 use crate::source::definition::Source;
 use crate::source::driver::{Driver, Tally};
@@ -89,6 +90,22 @@ impl Source {
     }
 }
 
+// Public for the command only.
+#[doc(hidden)]
+impl Source {
+    /// All records as rows of texts, with the columns that [`Source::cell_names`] gives.
+    pub fn scan_cells(&self, style: JsonStyle) -> Result<Scan<Cells>> {
+        Scan::new(&self.for_batches()?, Arc::new(move |budget| CellOutput::new(style, budget)))
+    }
+
+    /// All records for a writer that has these options, and the schema that [`Source::avro_schema`] gives.
+    pub fn scan_chunks(&self, options: &WriterOptions) -> Result<Scan<Chunks>> {
+        let (parsed, _) = options.checked()?;
+        let (codec, block_bytes) = (parsed.codec, parsed.block_bytes);
+        Scan::new(&self.for_batches()?, Arc::new(move |budget| ChunkOutput::new(codec, block_bytes, budget)))
+    }
+}
+
 impl<B: 'static> Scan<B> {
     fn new<O: Output<Batch = B> + Send + 'static>(source: &Source, make_output: MakeOutput<O>) -> Result<Self>
     where
@@ -96,7 +113,7 @@ impl<B: 'static> Scan<B> {
     {
         let files = source.files()?;
         let is_one_task = files.len() == 1 && source.estimated_size()? <= first_task_bytes(source.options());
-        let threads = match source.options().threads {
+        let threads = match source.threads {
             _ if is_one_task || files.iter().any(|file| file.size == UNKNOWN_SIZE) => 1,
             Some(threads) => threads.min(MAX_THREADS),
             None => std::thread::available_parallelism().map_or(1, usize::from),

@@ -8,6 +8,8 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch};
 
+use crate::decode::{Cells, Chunks};
+
 /// A larger batch takes so long to decode that freeing it does not count.
 const MAX_BATCH_BYTES: usize = 512 << 10;
 /// A caller may keep its batches for good.
@@ -23,6 +25,10 @@ pub(super) trait Lent: Send {
 impl Lent for () {}
 
 impl Lent for Vec<u8> {}
+
+impl Lent for Cells {}
+
+impl Lent for Chunks {}
 
 impl Lent for RecordBatch {
     fn arrays(&self) -> &[ArrayRef] {

@@ -9,6 +9,7 @@ use http::{HeaderValue, Request};
 use object_store::client::{HttpClient, HttpConnector, HttpRequestBody};
 use object_store::http::HttpBuilder;
 use object_store::list::{PaginatedListOptions, PaginatedListStore};
+use object_store::multipart::MultipartStore;
 use object_store::path::Path;
 use object_store::{ClientOptions, ObjectStore};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -43,14 +44,14 @@ pub(super) struct Client {
 }
 
 enum Kind {
-    Bucket(Arc<dyn ObjectStore>, Arc<dyn PaginatedListStore>),
+    Bucket(Arc<dyn ObjectStore>, Arc<dyn PaginatedListStore>, Arc<dyn MultipartStore>),
     Web(HttpClient),
 }
 
 impl Kind {
-    fn bucket(store: impl ObjectStore + PaginatedListStore) -> Self {
+    fn bucket(store: impl ObjectStore + PaginatedListStore + MultipartStore) -> Self {
         let store = Arc::new(store);
-        Self::Bucket(store.clone(), store)
+        Self::Bucket(store.clone(), store.clone(), store)
     }
 
     fn web(settings: &Settings, options: &ClientOptions) -> Result<Self> {
@@ -63,10 +64,10 @@ impl Kind {
 
 impl Client {
     /// Sources share connections and tokens, so a piece that is opened from a descriptor starts at full speed.
-    pub(super) fn shared(address: &Address, access: &Access) -> Result<Arc<Self>> {
+    pub(super) fn shared(address: &Address, access: &Access, timeout: Duration) -> Result<Arc<Self>> {
         type Key = (u32, String, Settings, Duration);
         static CLIENTS: Mutex<BTreeMap<Key, Arc<Client>>> = Mutex::new(BTreeMap::new());
-        let (settings, timeout) = (providers::settings(address.service, access), access.request_timeout());
+        let settings = providers::settings(address.service, access);
         let url = format!("{}://{}", address.scheme, address.authority);
         let key = (std::process::id(), url, settings, timeout);
         let mut clients = lock(&CLIENTS);
@@ -97,7 +98,8 @@ impl Client {
     }
 }
 
-/// A bucket or host, as one source reads it.
+/// A bucket or host, as one source or writer reaches it.
+#[derive(Clone)]
 pub(super) struct Root {
     pub(super) client: Arc<Client>,
     /// The scheme and authority as the caller spelt them, and a slash.
@@ -118,6 +120,14 @@ impl Root {
         matches!(self.client.kind, Kind::Web(_))
     }
 
+    pub(super) fn bucket(&self) -> Option<(Arc<dyn ObjectStore>, Arc<dyn MultipartStore>)> {
+        if let Kind::Bucket(objects, _, parts) = &self.client.kind {
+            Some((objects.clone(), parts.clone()))
+        } else {
+            None
+        }
+    }
+
     /// The address of a listed key.
     pub(super) fn name_of(&self, key: &str) -> String {
         match self.is_web() {
@@ -129,7 +139,7 @@ impl Root {
     /// `path` is as in [`Address::path`].
     pub(super) fn target(&self, path: &str) -> Result<Target> {
         let (store, path) = match &self.client.kind {
-            Kind::Bucket(store, _) => (store.clone(), bucket_path(path).ok_or_else(|| Error::argument(ODD_KEY))?),
+            Kind::Bucket(store, ..) => (store.clone(), bucket_path(path).ok_or_else(|| Error::argument(ODD_KEY))?),
             // The URL goes out as it was given, since a signature covers its exact spelling.
             Kind::Web(client) => (web_store(client, format!("{}{path}", self.url))?, Path::default()),
         };
@@ -143,7 +153,7 @@ impl Root {
     /// The entries of `folder`. A bucket gives only those that start with `lead`, and may give all below them.
     pub(super) async fn list(&self, folder: &str, lead: &str, is_deep: bool) -> Result<Vec<Page>, Fault> {
         let store = match &self.client.kind {
-            Kind::Bucket(_, store) => store,
+            Kind::Bucket(_, store, _) => store,
             Kind::Web(client) => {
                 let url = self.name_of(folder);
                 return Ok(vec![with_retries(self.retries, || list_webdav(client, &url)).await?]);

@@ -33,14 +33,14 @@ pub(super) async fn find(root: Root, name: String, path: String) -> Result<Found
     }
     let folder = if as_file.is_some() { format!("{key}/") } else { key.clone() };
     match (as_file, walk(&root, &folder, &Pattern::of_folder()).await) {
-        (_, Ok(listed)) if !listed.files.is_empty() => Ok(Found::in_folder(listed.files)),
+        (_, Ok(listed)) if !listed.files.is_empty() => Ok(Found::in_folder(listed)),
         (_, Err(fault)) if !may_be_folder(&fault) => Err(fault.into()),
         _ if is_glob => {
             let from_root = format!("/{key}");
             let (folder, pattern) = Pattern::of_glob(&from_root)?;
             Ok(Found::by_glob(walk(&root, &folder[1..], &pattern).await.map_err(unlisted)?))
         }
-        (None, listed) => Ok(Found::in_folder(listed.map_err(unlisted)?.files)),
+        (None, listed) => Ok(Found::in_folder(listed.map_err(unlisted)?)),
         (Some(Err(fault)), _) if !fault.is_absence() => Err(fault.into()),
         // It may be a folder all the same, so this is no empty match.
         (Some(_), Err(fault)) if !matches!(fault.cause, Cause::CannotList) => {
@@ -49,6 +49,11 @@ pub(super) async fn find(root: Root, name: String, path: String) -> Result<Found
         (Some(Ok(empty)), _) => Ok(Found::File(empty)),
         (Some(Err(_)), _) => Ok(Found::NOTHING),
     }
+}
+
+/// All files below `folder`, whose key is empty or ends in a slash, and is no glob.
+pub(super) async fn in_folder(root: Root, folder: String) -> Result<Listed> {
+    walk(&root, &folder, &Pattern::of_folder()).await.map_err(unlisted)
 }
 
 /// What servers answer when they are asked for a folder's bytes, or a file's entries.
@@ -110,7 +115,13 @@ fn take(
 ) -> Result<Vec<(String, Place)>, Fault> {
     // A folder's marker is empty or ends in a slash. An empty file cannot be told from one, and holds no records.
     for Entry { key, size, version } in page.objects {
-        if size > 0 && !key.ends_with('/') && below(&key, folder)?.is_some_and(|below| pattern.matches(place, below)) {
+        let is_file = !key.ends_with('/');
+        let below = if size > 0 && is_file { below(&key, folder)? } else { key.strip_prefix(folder) };
+        let Some(below) = below.filter(|_| is_file) else { continue };
+        if !pattern.matches(place, below) {
+            let hidden = pattern.hidden_start(place, below).map(|start| root.name_of(&format!("{folder}{start}")));
+            listed.left_out.extend(hidden.filter(|name| Some(name) != listed.left_out.last()));
+        } else if size > 0 {
             if !root.can_read(&key) {
                 return Err(Cause::Other(format!("{key:?} matches, and {ODD_KEY}")).into());
             }
@@ -121,6 +132,7 @@ fn take(
     for key in &page.folders {
         let Some(below) = below(key, folder)?.and_then(|below| below.strip_suffix('/')) else { continue };
         listed.matches_folder |= pattern.matches(place, below);
+        listed.left_out.extend(pattern.hidden_start(place, &format!("{below}/")).map(|_| root.name_of(key)));
         inner.extend(pattern.enter(place, below).map(|inside| (key.clone(), inside)));
     }
     Ok(inner)

@@ -7,28 +7,37 @@ mod listing;
 mod object;
 mod page;
 mod partial;
+mod profile;
 mod providers;
 mod transport;
+mod uploads;
 mod version;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 pub(crate) use download::Download;
 pub(crate) use object::Object;
 
 use self::client::{Client, Root, unique_id};
 use self::object::SeenVersion;
+use self::uploads::Uploads;
 use super::pattern::Found;
+use super::staging::StagingFolder;
 use super::{Address, FileInfo};
 use crate::error::{Error, Result};
 use crate::options::Access;
 use crate::sync::lock;
 
+/// A server is silent for as long as a part takes to arrive.
+const UPLOAD_PATIENCE: u32 = 10;
+
 /// The stores that one source reads from.
 pub(crate) struct Stores {
     id: u64,
     access: Access,
+    timeout: Duration,
     /// By scheme and authority. They keep the environment as it was at the source's first request.
     clients: Mutex<HashMap<String, Arc<Client>>>,
     /// For files that were listed without an ETag, by name.
@@ -37,7 +46,15 @@ pub(crate) struct Stores {
 
 impl Stores {
     pub(crate) fn new(access: &Access) -> Self {
-        Self { id: unique_id(), access: access.clone(), clients: Mutex::default(), seen: Mutex::default() }
+        let (clients, seen) = Default::default();
+        Self { id: unique_id(), access: access.clone(), timeout: access.request_timeout(), clients, seen }
+    }
+
+    /// For writing the objects whose addresses start with `url`.
+    pub(super) fn staging(access: &Access, url: &str) -> Result<Arc<dyn StagingFolder>> {
+        let stores = Self { timeout: access.request_timeout() * UPLOAD_PATIENCE, ..Self::new(access) };
+        let (root, prefix) = stores.locate(url)?;
+        Ok(Arc::new(Uploads::new(root, prefix)?))
     }
 
     /// The bucket or host of `name`, and the rest of it with any query restored.
@@ -47,7 +64,11 @@ impl Stores {
         let mut clients = lock(&self.clients);
         let client = match clients.get(&url).filter(|client| client.runtime.is_of_this_process()) {
             Some(client) => client.clone(),
-            None => clients.entry(url.clone()).insert_entry(Client::shared(&address, &self.access)?).get().clone(),
+            None => clients
+                .entry(url.clone())
+                .insert_entry(Client::shared(&address, &self.access, self.timeout)?)
+                .get()
+                .clone(),
         };
         let path = match address.service {
             super::Service::Web => {

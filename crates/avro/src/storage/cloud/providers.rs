@@ -6,9 +6,11 @@ use std::sync::Arc;
 
 use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey as S3Key};
 use object_store::azure::{AzureConfigKey as AzureKey, MicrosoftAzure, MicrosoftAzureBuilder};
+use object_store::client::HttpConnector;
 use object_store::gcp::{GcpCredential, GoogleCloudStorage, GoogleCloudStorageBuilder, GoogleConfigKey as GoogleKey};
 use object_store::{ClientOptions, RetryConfig, StaticCredentialProvider};
 
+use super::profile::Profile;
 use super::transport::Connector;
 use crate::error::{Error, Result};
 use crate::options::{Access, ENDPOINT_FORM, is_endpoint};
@@ -16,6 +18,8 @@ use crate::storage::{Address, Service};
 
 /// By `object_store`'s own name for each key, so that its aliases fall together.
 pub(super) type Settings = BTreeMap<String, String>;
+
+const PROFILE: &str = "aws_profile";
 
 pub(super) fn settings(service: Service, access: &Access) -> Settings {
     match service {
@@ -26,6 +30,11 @@ pub(super) fn settings(service: Service, access: &Access) -> Settings {
             if let Some(own) = all.remove(S3Endpoint.as_ref()).filter(|_| access.get("aws_endpoint_url").is_none()) {
                 all.insert(Endpoint.as_ref().to_owned(), own);
             }
+            let is_in_options = access.get("aws_access_key_id").is_some() || access.is_anonymous();
+            let in_environment = || std::env::var("AWS_PROFILE").ok().filter(|name| !name.is_empty() && !is_in_options);
+            all.extend(
+                access.get(PROFILE).map(str::to_owned).or_else(in_environment).map(|name| (PROFILE.into(), name)),
+            );
             all
         }
         Service::Google => {
@@ -64,7 +73,8 @@ fn gather<K: FromStr + AsRef<str> + PartialEq>(prefix: &str, access: &Access, cr
     let given: Vec<(K, String)> = (access.with_prefix(prefix).chain(anonymous))
         .filter_map(|(key, value)| Some((key.parse().ok()?, value.to_owned())))
         .collect();
-    let has_credentials = given.iter().any(|(key, _)| credentials.contains(key));
+    let has_credentials = given.iter().any(|(key, _)| credentials.contains(key))
+        || access.with_prefix(prefix).any(|(key, _)| key == PROFILE);
     let environment = std::env::vars_os().filter_map(|(name, value)| {
         let (name, value) = (name.to_str()?, value.to_str()?.trim());
         let key: K = name.starts_with(&prefix.to_uppercase()).then(|| name.to_lowercase().parse().ok())??;
@@ -95,7 +105,7 @@ pub(super) fn invalid(error: object_store::Error) -> Error {
 fn for_endpoint(options: ClientOptions, settings: &Settings, key: &str) -> Result<ClientOptions> {
     match settings.get(key) {
         Some(url) if !is_endpoint(url) => {
-            Err(Error::argument(format!("the endpoint in the environment must be {ENDPOINT_FORM}")))
+            Err(Error::argument(format!("the endpoint in the environment or profile must be {ENDPOINT_FORM}")))
         }
         url => Ok(options.with_allow_http(url.is_some_and(|url| is_plain_http(url)))),
     }
@@ -107,10 +117,23 @@ fn apply<B, K: FromStr>(builder: B, settings: &Settings, with_config: fn(B, K, S
 }
 
 pub(super) fn s3(address: &Address, settings: &Settings, options: ClientOptions) -> Result<AmazonS3> {
+    let has = |key: S3Key| settings.contains_key(key.as_ref());
+    let (named, has_keys) = (settings.get(PROFILE), has(S3Key::AccessKeyId) || has(S3Key::SkipSignature));
+    let is_wanted = named.is_some() || !(has_keys || has(S3Key::WebIdentityTokenFile));
+    let profile = if is_wanted { Profile::load(named.map(String::as_str))? } else { None };
+    let from_profile = [(S3Key::DefaultRegion, "region"), (S3Key::Endpoint, "endpoint_url")]
+        .map(|(key, name)| Some((key.as_ref().to_owned(), profile.as_ref()?.get(name)?.to_owned())));
+    let settings: &Settings = &from_profile.into_iter().flatten().chain(settings.clone()).collect();
     let options = for_endpoint(options, settings, S3Key::Endpoint.as_ref())?;
-    let mut builder = apply(AmazonS3Builder::new().with_client_options(options), settings, |builder, key, value| {
-        builder.with_config(key, value)
-    });
+    let mut builder =
+        apply(AmazonS3Builder::new().with_client_options(options.clone()), settings, |builder, key, value| {
+            builder.with_config(key, value)
+        });
+    if let Some(profile) = profile.filter(|_| !has_keys)
+        && let Some(credentials) = profile.credentials(Connector::default().connect(&options).map_err(invalid)?)
+    {
+        builder = builder.with_credentials(credentials);
+    }
     let is_virtual = settings.get(S3Key::VirtualHostedStyleRequest.as_ref());
     let is_virtual = is_virtual.is_some_and(|text| ["1", "true", "on", "yes", "y"].contains(&&*text.to_lowercase()));
     // As Amazon's clients do. `object_store` would take the endpoint for the bucket's own.

@@ -57,7 +57,7 @@ struct Checked {
 #[async_trait::async_trait]
 impl HttpService for Checked {
     async fn call(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
-        let for_credentials = request.extensions().get::<ForData>().is_none();
+        let for_credentials = request.extensions().get::<ForData>().is_none() && !is_for_upload(&request);
         self.send(request, for_credentials).await.map_err(|cause| {
             let mut fault = Fault::from(cause);
             fault.for_credentials = for_credentials;
@@ -66,17 +66,24 @@ impl HttpService for Checked {
     }
 }
 
+/// `object_store` gives no way to mark these. No request for credentials has one of their parameters.
+fn is_for_upload(request: &HttpRequest) -> bool {
+    let mut names = request.uri().query().unwrap_or_default().split('&').filter_map(|pair| pair.split('=').next());
+    request.method() == "DELETE" || names.any(|name| ["uploads", "uploadId", "delete", "comp"].contains(&name))
+}
+
 impl Checked {
     async fn send(&self, mut request: HttpRequest, for_credentials: bool) -> Result<HttpResponse, Cause> {
         request.headers_mut().extend(self.authorization.clone().map(|value| (AUTHORIZATION, value)));
         let (is_webdav, range) = (request.method() == "PROPFIND", request.headers().get(RANGE).cloned());
+        let is_listing = request.method() == "GET" && !for_credentials;
         let response = self.inner.execute(request).await.map_err(|error| Cause::from(&error))?;
         match (response.status().as_u16(), range) {
             (200..=206 | 400 | 405 | 501, _) if is_webdav => Err(Cause::CannotList),
             (416, _) => Err(Cause::Empty),
             (200..300, Some(range)) => as_partial(response, &range),
-            (200..300, None) if is_webdav || for_credentials => Ok(response),
-            (200..300, None) => with_page(response).await,
+            (200..300, None) if is_listing => with_page(response).await,
+            (200..300, None) => Ok(response),
             _ => Err(refusal(response).await),
         }
     }

@@ -17,6 +17,8 @@ pub enum Style {
     Default,
     /// An Arrow value, as `outputs::cell` shows it.
     Arrow,
+    /// Plain, for a record inside itself in Arrow, where a union names a branch that is in doubt.
+    Exact,
 }
 
 pub fn json(schema: &Schema, type_: &Type, value: &Value, style: Style) -> Json {
@@ -41,7 +43,7 @@ impl Printer<'_> {
             (_, Value::Record(values)) => {
                 let Some(Body::Record { fields, projected }) = schema.body(type_) else { unreachable!() };
                 if self.style == Style::Arrow && !projected && self.enclosing.contains(&schema.label(type_)) {
-                    return json(schema, type_, value, Style::Plain);
+                    return json(schema, type_, value, Style::Exact);
                 }
                 self.enclosing.push(schema.label(type_));
                 let members =
@@ -60,6 +62,9 @@ impl Printer<'_> {
         match self.style {
             _ if branches[index] == NULL => json,
             Style::Avro => json!({schema.label(&branches[index]): json}),
+            Style::Exact if values().count() > 1 && self.is_in_doubt(branches, index, &json) => {
+                json!({schema.label(&branches[index]): json})
+            }
             Style::Arrow if values().count() > 1 => {
                 let mut children: Json = values().map(|branch| (schema.label(branch), Json::Null)).collect();
                 children[schema.label(&branches[index])] = json;
@@ -67,6 +72,25 @@ impl Printer<'_> {
             }
             _ => json,
         }
+    }
+
+    fn is_in_doubt(&self, branches: &[Type], index: usize, json: &Json) -> bool {
+        let look =
+            |type_: &Type| match (self.schema.label(type_), self.schema.logical(type_), self.schema.fields(type_)) {
+                (.., Some(fields)) => {
+                    let names: std::collections::BTreeSet<_> = fields.iter().map(|field| &field.name).collect();
+                    format!("object {names:?}")
+                }
+                (_, Logical::Named("duration"), _) => "object of a duration".to_owned(),
+                ("int" | "long", Logical::None, _) => "whole".to_owned(),
+                ("float" | "double", ..) => "fraction".to_owned(),
+                (label @ ("null" | "boolean" | "array" | "map"), ..) => label.to_owned(),
+                _ => "text".to_owned(),
+            };
+        let looks: Vec<String> = branches.iter().map(look).collect();
+        let are_alike = |a: &String, b: &String| a == b || (a == "map" && b.starts_with("object"));
+        let has_twins = (0..looks.len()).any(|a| (0..looks.len()).any(|b| a != b && are_alike(&looks[a], &looks[b])));
+        has_twins || (looks[index] == "text" && json.is_number()) || (looks[index] == "fraction" && json.is_string())
     }
 
     fn scalar(&self, value: &Value) -> Json {
@@ -78,7 +102,7 @@ impl Printer<'_> {
             Value::Double(value) => double(*value),
             Value::String(text) | Value::Enum(_, text) => json!(text),
             Value::Bytes(bytes) | Value::Fixed(_, bytes) => match self.style {
-                Style::Plain | Style::Arrow => json!(BASE64_STANDARD.encode(bytes)),
+                Style::Plain | Style::Arrow | Style::Exact => json!(BASE64_STANDARD.encode(bytes)),
                 _ => json!(bytes.iter().copied().map(char::from).collect::<String>()),
             },
             _ => Json::Null,
@@ -87,7 +111,8 @@ impl Printer<'_> {
 
     /// `None` where the style shows the base type.
     fn logical(&self, type_: &Type, value: &Value) -> Option<Json> {
-        let logical = Some(self.schema.logical(type_)).filter(|_| matches!(self.style, Style::Plain | Style::Arrow))?;
+        let logical =
+            Some(self.schema.logical(type_)).filter(|_| !matches!(self.style, Style::Avro | Style::Default))?;
         Some(match (lift(self.schema, type_, value), logical) {
             (Value::Decimal(unscaled), Logical::Decimal { scale, .. }) => {
                 json!(BigDecimal::new(unscaled.into(), scale.into()).to_plain_string())

@@ -141,6 +141,11 @@ public final class AvroSource<T> implements Serializable {
         return withOption("merge_schemas", String.valueOf(merge));
     }
 
+    /** Adds a field for each {@code key=value} folder in the files' paths. */
+    public AvroSource<T> withPartitionColumns(boolean add) {
+        return withOption("partition_columns", String.valueOf(add));
+    }
+
     /** Adds {@code _file}, {@code _block_offset} and {@code _record_index} to Arrow and JSON. */
     public AvroSource<T> withPositionColumns(boolean add) {
         return withOption("position_columns", String.valueOf(add));

@@ -163,6 +163,19 @@ class RecordsTest {
     }
 
     @Test
+    void partitionColumnsKeepTheirTypeInEachPiece() throws IOException {
+        for (String shop : List.of("shop-id=007", "shop-id=8")) {
+            trips(java.nio.file.Files.createDirectory(folder.resolve(shop)).resolve("a.avro"), 0, 1);
+        }
+        AvroSource<Object> shops =
+                AvroSource.from(folder).withPartitionColumns(true).withParseFn(record -> record.get("shop-id"));
+        assertEquals("[007, 8]", readAll(shops).toString());
+        assertEquals(
+                List.of(new org.apache.avro.util.Utf8("8")),
+                readAll(shops.split(1 << 20).get(1)));
+    }
+
+    @Test
     void followsEachFilesSchemaUnlessPinnedOrMerged() throws IOException {
         trips(folder.resolve("a.avro"), 0, 1);
         Schema later = parse("{'type':'record','name':'org.rangeio.generated.Trip','fields':["

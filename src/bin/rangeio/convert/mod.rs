@@ -1,0 +1,6 @@
+//! `rangeio convert`
+
+mod command;
+mod partitions;
+
+pub(crate) use command::Convert;
