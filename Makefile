@@ -311,7 +311,7 @@ $(BENCH)/data/extremes/index.json: benches/make_extremes.py | $(VENV)/ready
 
 # For example: make bench ARGS='--sections arrow --only trips.null'
 bench: $(BENCH)/data/ready $(BENCH)/data/extremes/index.json
-	$(NEED) $(TOOLS_beam)
+	$(NEED) $(TOOLS_beam) time
 	$(MAKE) install $(INTO_STAGE)
 	for language in java go; do \
 		$(MAKE) -C bindings/$$language bench-worker $(INTO_STAGE) WORK="$(abspath $(BENCH))" || exit; done

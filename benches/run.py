@@ -10,6 +10,7 @@ import native_sections
 import refusal_section
 import serde_section
 import store_section
+import writing_sections
 from report import replace_section
 from setting import Setting
 
@@ -22,6 +23,9 @@ SECTIONS: dict[str, Callable[[Setting], str]] = {
     "growth": native_sections.growth,
     "ranges": native_sections.ranges,
     "s3": store_section.s3,
+    "writing": writing_sections.writing,
+    "parquet": writing_sections.parquet,
+    "lakes": writing_sections.lakes,
     "serde": serde_section.serde,
     "batches": language_sections.batches,
     "java": language_sections.java,

@@ -5,21 +5,16 @@ use std::io::{self, Write};
 use std::mem::MaybeUninit;
 use std::sync::Mutex;
 
-use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
-use arrow_array::{RecordBatch, RecordBatchReader};
-use arrow_schema::ArrowError;
+use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 
-use super::arrow::ArrowArrayStream;
+use super::arrow::{ArrowArrayStream, each_batch};
 use super::call::{ErrorOut, array, catching, exclusive, free, produce, required, run};
 use super::context::Context;
 use super::error::Status;
 use super::reply::{Reply, ask};
 use super::text::Text;
 use rangeio_avro::internal::stack;
-use rangeio_avro::{Error, ErrorKind, Result, Writer, WriterOptions};
-
-/// Arrow imports and releases an array by recursion. This is the default limit on a schema's depth.
-const ARROW_LEVELS: usize = 400;
+use rangeio_avro::{Error, Result, Writer, WriterOptions};
 
 /// How a writer writes: the string pairs schema, codec, block_bytes and threads, those of object stores, and metadata.
 /// A writer copies them. No other call may use them during a set.
@@ -162,13 +157,11 @@ pub unsafe extern "C" fn rangeio_writer_write_stream(
 ) -> Status {
     // SAFETY: the caller passes a stream, and both types have the layout that Arrow fixes.
     let stream = (!stream.is_null()).then(|| unsafe { FFI_ArrowArrayStream::from_raw(stream.cast()) });
-    let failed = |error: ArrowError| Error::new(ErrorKind::Io, format!("cannot read the Arrow stream: {error}"));
-    let write = |writer: &mut Writer<'static>| {
-        let mut batches = RecordBatchStreamReader::try_new(required(stream, "the stream")?).map_err(failed)?;
-        writer.write_batch(&RecordBatch::new_empty(batches.schema()))?;
-        batches.try_for_each(|batch| writer.write_batch(&batch.map_err(failed)?))
+    // SAFETY: the header asks for valid Arrow.
+    let write = |writer: &mut Writer<'_>| unsafe {
+        each_batch(required(stream, "the stream")?, |batch| writer.write_batch(&batch))
     };
-    run(error, || writing(writer, |writer| stack::with_room(ARROW_LEVELS, || write(writer))))
+    run(error, || writing(writer, write))
 }
 
 /// Writes `count` records that lie back to back in `data`, as Avro binary in the writer's schema. They are checked.

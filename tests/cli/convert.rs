@@ -48,6 +48,25 @@ fn a_folder_keeps_the_partitions_and_one_file_gets_them_as_columns() {
 }
 
 #[test]
+fn a_key_in_the_outputs_path_takes_one_value() {
+    let folder = lake().with("odd/event-date=1/a.avro", pairs("null", 1).bytes);
+    folder.run("convert lake/day=1 -o out/day=9/").ends(0, "6 rows");
+    assert_eq!(folder.files("out"), ["day=9/part-00000.avro"]);
+    folder.run("convert lake -o out/day=8/").ends(2, "several values");
+    folder.run("convert odd -o odd.avro").ends(2, "\"event-date\" cannot be a field's name");
+    folder.run("convert odd -o kept/").ends(0, "2 rows");
+    folder.run("convert odd -o odd.avro --columns id").ends(0, "2 rows");
+}
+
+#[test]
+fn a_schema_that_strict_parsers_refuse_is_copied_as_it_is() {
+    let odd = r#"{"type":"record","name":"a-b","fields":[{"name":"c d","type":["long","long"],"default":null}]}"#;
+    let folder = Folder::of(&Container::new(odd, "null").block(1, [long(1), long(7)].concat()));
+    folder.run("convert a.avro -o b.avro").ends(0, "1 row");
+    assert_eq!(folder.run("meta b.avro").lines()[0]["metadata"]["avro.schema"], odd);
+}
+
+#[test]
 fn every_file_has_the_merged_schema_unless_one_is_given() {
     let newer = SCHEMA.replace("}]}", r#"},{"name":"new","type":"int"}]}"#);
     let file = Container::new(&newer, "null").block(1, [long(9), long(0), long(5)].concat());
@@ -138,7 +157,7 @@ fn flags_that_would_do_nothing_are_refused() {
         ("-o o.avro --position-columns", "not for Avro"),
         ("-o o.json --exact-text", "for CSV"),
         ("-o out/ --format table", "but table"),
-        ("-o https://127.0.0.1:1/o.avro?secret", "cannot write to https://"),
+        ("-o https://127.0.0.1:1/o?secret --format avro", "cannot write to https://"),
     ] {
         assert!(!folder.run(&format!("convert a.avro {flags}")).ends(2, words).messages().contains("secret"));
     }

@@ -6,21 +6,28 @@ use std::os::unix::fs::symlink;
 use std::process::Child;
 
 use crate::convert::{bulky, lake};
-use crate::folder::{Folder, damaged, pairs};
+use crate::folder::{Folder, Run, damaged, pairs};
 
 #[test]
 fn a_folder_with_data_is_replaced_only_on_request_and_only_by_a_run_that_succeeds() {
-    let folder = lake().with("out/day=9/old.parquet", "old").with("out/.keep", "").with("bad.avro", damaged().bytes);
+    let folder = lake()
+        .with("out/day=9/old.parquet", "old")
+        .with("out/.keep", "")
+        .with("out/_SUCCESS", "")
+        .with("bad.avro", damaged().bytes);
     fs::create_dir(folder.path("other")).unwrap();
-    let folder = folder.with("other/precious", "kept");
-    symlink("../other", folder.path("out/link")).unwrap();
+    let folder = folder.with("other/part-00000.avro", "kept");
+    symlink("../other", folder.path("out/day=1")).unwrap();
     let before = folder.files("out");
-    folder.run("convert lake -o out/").ends(2, "holds data, such as day=9/old.parquet; give --overwrite");
+    folder.run("convert lake -o out/").ends(2, "holds data, such as day=1; give --overwrite");
     folder.run("convert lake bad.avro -o out/ --overwrite").ends(1, "checksum");
     assert_eq!(folder.files("out"), before);
     folder.run("convert lake -o out --overwrite").ends(0, "2 files");
     assert_eq!(folder.files("out"), [".keep", "day=1/part-00000.avro", "day=2/zone=a%2Fb/part-00000.avro"]);
-    assert!(!folder.path("out/day=9").exists() && folder.path("other/precious").exists());
+    assert!(!folder.path("out/day=9").exists() && fs::read(folder.path("other/part-00000.avro")).unwrap() == b"kept");
+    folder.run("convert absent --empty-match allow -o out/ --overwrite").ends(2, "the folder's data is kept");
+    let piped = fs::File::open(folder.path("out/day=1/part-00000.avro")).unwrap();
+    Run(folder.command("convert - -o out/ --overwrite").stdin(piped).output().unwrap()).ends(2, "overlaps");
 }
 
 #[test]
@@ -37,6 +44,7 @@ fn an_output_that_overlaps_the_input_is_always_refused() {
         "lake/day=1/a.avro -o lake/",
         "lake -o lake/all.parquet",
         "lake/**/*.avro -o lake/new/",
+        "lake/day=1 lake/**/day=2/*/*.avro -o lake/new/",
     ] {
         folder.run(&format!("convert {line} --overwrite")).ends(2, "overlaps the input");
     }
@@ -107,6 +115,10 @@ fn a_folder_that_is_left_half_renamed_fails_its_readers_until_the_next_run() {
         folder.run(&format!("count {location}")).ends(1, "rangeio convert did not finish; run that again");
     }
     fs::remove_dir(folder.path(obstacle)).unwrap();
+    fs::create_dir(folder.path("above")).unwrap();
+    fs::rename(folder.path("out"), folder.path("above/out")).unwrap();
+    folder.run("convert lake -o above/").ends(2, "holds data");
+    fs::rename(folder.path("above/out"), folder.path("out")).unwrap();
     let folder = folder.with("out/mine.avro", "added since");
     folder.run("convert lake -o out/").ends(2, "such as mine.avro");
     fs::remove_file(folder.path("out/mine.avro")).unwrap();

@@ -78,7 +78,7 @@ fn ends(server: &Server, line: &str, status: i32, words: &str) {
 fn a_folder_in_a_bucket_is_guarded_as_a_local_one_is() {
     let server = lake().with("out/day=9/old.avro", b"old").with("out2/other.avro", b"kept");
     ends(&server, "convert s3://lake/in/ -o s3://lake/out/", 2, "holds data, such as day=9/old.avro");
-    for output in ["s3://lake/", "s3a://lake/in/", "s3://lake/in/new/", "s3://lake/in/all.avro"] {
+    for output in ["s3://lake", "s3a://lake/in/", "s3://lake/in/new/", "s3://lake/in/all.avro"] {
         ends(&server, &format!("convert s3://lake/in -o {output} --overwrite"), 2, "overlaps");
     }
     ends(&server, "cat s3://lake/in -o s3://lake/in/day=0/a.avro", 2, "also an input");

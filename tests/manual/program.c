@@ -24,10 +24,20 @@ static void print_fares(void) {
 }
 
 #include "c-2.c"
+#include "c-3.c"
+
+static void copy(void) {
+  rangeio_source *source;
+  struct ArrowArrayStream stream;
+  assert(rangeio_source_new("trips", NULL, &source, NULL) == RANGEIO_OK);
+  assert(rangeio_source_scan(source, &stream, NULL) == RANGEIO_OK && save(&stream, "copy.avro", NULL) == RANGEIO_OK);
+  rangeio_source_free(source);
+}
 
 int main(void) {
   scan();
   print_fares();
+  copy();
   rangeio_log *log;
   assert(rangeio_log_open("rangeio.db", NULL, &log, NULL) == RANGEIO_OK);
   assert(rangeio_log_create_topic(log, "orders", 4, NULL) == RANGEIO_OK);

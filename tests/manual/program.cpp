@@ -13,8 +13,13 @@ static double add_fares_and_tips() {
   return total;
 }
 
-static void publish_and_read() {
+static void write_fares() {
 #include "cpp-2.cpp"
+  assert(written.records == 2000);
+}
+
+static void publish_and_read() {
+#include "cpp-3.cpp"
 }
 
 int main() {
@@ -22,5 +27,6 @@ int main() {
   double expected = 0;
   for (int id = 1; id <= 2000; id++) expected += 5 + id % 40 * 0.75 + (id % 3 == 0 ? 0 : id % 7 * 0.5);
   assert(add_fares_and_tips() == expected);
+  write_fares();
   publish_and_read();
 }

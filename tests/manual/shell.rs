@@ -26,6 +26,7 @@ fn the_readme_shows_what_its_first_command_prints() {
 #[test]
 fn the_pages_on_files_show_what_their_commands_print() {
     assert_page_output::<3>("docs/using/command-line.md");
+    assert_page_output::<1>("docs/using/converting.md");
     assert_page_output::<2>("docs/using/damaged-files.md");
     assert_page_output::<1>("docs/using/sources.md");
     assert_page_output::<2>("docs/using/splitting.md");
@@ -34,6 +35,14 @@ fn the_pages_on_files_show_what_their_commands_print() {
 
     let [_overview, renaming, mismatch] = blocks("docs/using/resolution.md", "sh");
     assert_output([renaming, mismatch], blocks("docs/using/resolution.md", "text"));
+}
+
+/// `tests/peers` runs those that need other programs.
+#[test]
+fn the_recipes_show_what_their_commands_print() {
+    let [lake, mut examples @ ..] = blocks::<8>("docs/using/recipes.md", "sh");
+    examples[0].insert_str(0, &lake);
+    assert_output(examples, blocks("docs/using/recipes.md", "text"));
 }
 
 #[test]

@@ -2,7 +2,9 @@
 
 import csv
 import json
+import os
 import subprocess
+import sys
 from pathlib import Path
 
 import boto3
@@ -15,7 +17,7 @@ import pyarrow.parquet
 import pytest
 from conftest import orders, save
 from moto.server import ThreadedMotoServer
-from tools import COMMAND, by_fastavro, by_java, rangeio
+from tools import COMMAND, ROOT, by_fastavro, by_java, rangeio
 
 PARTITIONS = pyarrow.dataset.partitioning(
     pyarrow.schema([("day", pyarrow.date32()), ("region", pyarrow.string())]), flavor="hive"
@@ -150,3 +152,15 @@ def test_a_disk_that_fills_up_keeps_the_old_result(lake):
     done = subprocess.run([*within, script, COMMAND], capture_output=True, text=True, check=True)
     assert "No space left on device" in done.stderr
     assert done.stdout == "600\ndisk/out/day=2026-03-01/region=eu/part-00000.avro\n"
+
+
+def test_the_manuals_pipes():
+    page = (ROOT / "docs/using/recipes.md").read_text(encoding="utf-8")
+    make_lake = page.split("```sh\n")[1].split("```")[0]
+    _bucket, *pipes = (block.split("```")[0] for block in page.split("```bash\n")[1:])
+    Path("examples").symlink_to(ROOT / "examples")
+    path = os.pathsep.join([str(Path(COMMAND).parent), str(Path(sys.executable).parent), os.defpath])
+    script = ["bash", "-eo", "pipefail", "-c", "".join([make_lake, *pipes])]
+    printed = subprocess.run(script, env={"PATH": path}, capture_output=True, check=True).stdout.decode()
+    assert printed.startswith("[(datetime.date(2026, 1, 1), 300), (datetime.date(2026, 1, 2), 300)]\n")
+    assert "null_count" in printed

@@ -108,14 +108,15 @@ def test_polars():
 
 def test_duckdb():
     token = uuid.UUID(int=7)
-    query = f"""select 7::utinyint small, 4000000000::uinteger large, sum(2) over () total, 1.25::decimal(4, 2) money,
-        'b'::enum('a', 'b') kind, '{NOON}'::timestamptz zoned, '2026-03-01 12:00'::timestamp_s seconds,
-        '{token}'::uuid token, [1, 2]::int[2] pair, map {{'k': 1}} by_name, map {{5: 'v'}} by_number,
-        {{'a': [{{'b': null::int}}]}} deep, union_value(text := 'u')::union(number int, text varchar) either,
-        interval '1 month 2 days 3 milliseconds' span"""
+    query = f"""select small: 7::utinyint, "large": 4000000000::uinteger, total: sum(2) over (),
+        money: 1.25::decimal(4, 2), kind: 'b'::enum('a', 'b'), zoned: '{NOON}'::timestamptz,
+        "seconds": '2026-03-01 12:00'::timestamp_s, token: '{token}'::uuid, pair: [1, 2]::int[2],
+        by_name: map {{'k': 1}}, by_number: map {{5: 'v'}}, deep: {{'a': [{{'b': null::int}}]}},
+        either: union_value(b := {{'y': 1}})::union(n int, a struct(x int), b struct(y int)),
+        span: interval '1 month 2 days 3 milliseconds'"""
     row = {"small": 7, "large": 4_000_000_000, "total": 2, "money": Decimal("1.25"), "kind": "b", "zoned": NOON}
     row |= {"seconds": NOON.replace(tzinfo=None), "token": str(token), "pair": [1, 2], "by_name": {"k": 1}}
-    row |= {"by_number": [{"key": 5, "value": "v"}], "deep": {"a": [{"b": None}]}, "either": "u"}
+    row |= {"by_number": [{"key": 5, "value": "v"}], "deep": {"a": [{"b": None}]}, "either": {"y": 1}}
     assert_written(duckdb.sql(query), [row | {"span": bytes([1, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0])}])
 
 
@@ -142,6 +143,7 @@ def test_views_runs_and_dictionaries_that_differ_by_batch():
         (polars.DataFrame({"big": [2**63]}, {"big": polars.UInt64}), "field big: long cannot hold"),
         (polars.DataFrame({"a": [{"unit price": 1}]}), 'field a: "unit price" cannot be'),
         (pyarrow.table({"at": pyarrow.array([1], pyarrow.time64("ns"))}), "field at: .* 1 nanoseconds"),
+        (pyarrow.chunked_array([[{"a": 1}, None]]), "whole row"),
         (duckdb.sql("select -interval 1 day span").to_arrow_table(), "field span: .* -1 days"),
     ],
 )

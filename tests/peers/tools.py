@@ -7,6 +7,7 @@ from pathlib import Path
 
 import fastavro
 
+ROOT = Path(__file__).parents[2]
 COMMAND = os.environ["RANGEIO_COMMAND"]
 LIBRARY = os.environ["RANGEIO_LIBRARY"]
 JARS = os.environ["RANGEIO_PEER_JARS"]

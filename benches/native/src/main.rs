@@ -6,6 +6,7 @@ mod digest;
 mod floor;
 mod ours;
 mod peer;
+mod writing;
 
 use std::time::Instant;
 
@@ -34,18 +35,22 @@ fn peak_bytes() -> Option<u64> {
 
 fn main() -> Result<()> {
     let library = ours::Library::open(&std::env::args().nth(1).ok_or("usage: rangeio-bench LIBRARY")?)?;
-    let mut payloads = floor::Payloads::default();
+    let (mut payloads, mut batches) = (floor::Payloads::default(), writing::Input::default());
     for line in std::io::stdin().lines() {
         let request: Request = serde_json::from_str(&line?)?;
         let mut digest = request.check.then(Digest::default);
         if request.reader == "floor" {
             payloads.load(&request.path)?;
+        } else if request.reader.ends_with("-writer") {
+            batches.load(&request)?;
         }
         let start = Instant::now();
         let rows = match request.reader.as_str() {
             "rangeio" => library.scan(&request, digest.as_mut())?,
             "rangeio-ranges" => library.open_ranges(&request)?,
             "arrow-avro" => peer::read(&request, digest.as_mut())?,
+            "rangeio-writer" => batches.write(Some(&library), &request, digest.as_mut())?,
+            "arrow-avro-writer" => batches.write(None, &request, digest.as_mut())?,
             "floor" => payloads.decompress()?,
             other => return Err(format!("unknown reader {other}").into()),
         };

@@ -1,10 +1,12 @@
 //! rangeio, called as a C program calls it. Each signature here is the one in `rangeio.h`.
 
 use std::ffi::{CStr, CString, c_char, c_void};
+use std::io::Write;
 use std::ptr::null_mut;
 
 use arrow_array::ffi::FFI_ArrowArray;
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
+use arrow_array::{RecordBatch, RecordBatchIterator};
 
 use crate::digest::Digest;
 use crate::{Request, Result};
@@ -85,6 +87,35 @@ impl Library {
             self.free("rangeio_source_free", source)?;
         }
         Ok(rows)
+    }
+
+    pub(crate) fn write(
+        &self,
+        pairs: &[(&CStr, &str)],
+        batches: &[RecordBatch],
+        mut out: &mut dyn Write,
+    ) -> Result<()> {
+        type Put = unsafe extern "C" fn(Handle, *const u8, usize, Handle) -> i32;
+        unsafe extern "C" fn put(out: Handle, data: *const u8, size: usize, _: Handle) -> i32 {
+            // SAFETY: the context is the reference below, and the library passes `size` bytes.
+            unsafe { (*out.cast::<&mut dyn Write>()).write_all(std::slice::from_raw_parts(data, size)) }.is_err().into()
+        }
+        let (owned, mut writer) = (batches.to_vec(), null_mut());
+        let reader = RecordBatchIterator::new(owned.into_iter().map(Ok), batches[0].schema());
+        let mut stream = FFI_ArrowArrayStream::new(Box::new(reader));
+        // SAFETY: the calls follow the header.
+        unsafe {
+            let options = self.0.get::<unsafe extern "C" fn() -> Handle>(b"rangeio_writer_options_new")?();
+            for (key, value) in pairs {
+                let value = CString::new(*value)?;
+                call!(self, "rangeio_writer_options_set", options => Handle, key.as_ptr() => *const c_char, value.as_ptr() => *const c_char);
+            }
+            call!(self, "rangeio_writer_new", put => Put, (&raw mut out).cast() => Handle, options => Handle, &mut writer => *mut Handle);
+            call!(self, "rangeio_writer_write_stream", writer => Handle, &mut stream => *mut FFI_ArrowArrayStream);
+            call!(self, "rangeio_writer_finish", writer => Handle, null_mut() => Handle);
+            self.free("rangeio_writer_options_free", options)?;
+            self.free("rangeio_writer_free", writer)
+        }
     }
 
     /// Opens ranges all over the file, each as far as finding its first block. Returns how many.

@@ -23,7 +23,9 @@ impl Verify {
         let (files, records, damaged) = (source.files()?.len(), watched.records, watched.damaged_ranges);
         print_line(format_args!(r#"{{"files":{files},"records":{records},"damaged_ranges":{damaged}}}"#))?;
         match damaged {
-            1.. if !accepts_damage => Err(Failure::Failed("found damage; cat --on-damage skip reads the rest".into())),
+            1.. if !accepts_damage => {
+                Err(Failure::Failed("found damage; convert --on-damage skip saves the rest".into()))
+            }
             _ => Ok(watched.outcome()),
         }
     }

@@ -1,6 +1,7 @@
 //! Arrow's C data and stream interfaces. The header declares their structs as the standard spells them.
 
 mod array;
+mod import;
 mod stream;
 
 use std::mem::MaybeUninit;
@@ -10,6 +11,7 @@ pub(super) use arrow_schema::ffi::FFI_ArrowSchema as ArrowSchema;
 use arrow_schema::{DataType, Schema, SchemaRef};
 
 pub(super) use self::array::ArrowArray;
+pub(super) use self::import::each_batch;
 pub(super) use self::stream::ArrowArrayStream;
 use super::damage::Damage;
 use rangeio_avro::internal::stack;

@@ -26,7 +26,7 @@ impl Decimal<'_> {
 }
 
 /// The unscaled value and the scale that a big-decimal holds.
-pub(super) fn split_big(bytes: &[u8]) -> Result<(&[u8], i64)> {
+pub(crate) fn split_big(bytes: &[u8]) -> Result<(&[u8], i64)> {
     let mut input = Input(bytes);
     let parts = input.bytes().ok().zip(input.int().ok()).filter(|_| input.0.is_empty());
     let (unscaled, scale) = parts.ok_or_else(|| Error::unrepresentable("the big-decimal is malformed"))?;

@@ -37,6 +37,7 @@ pub(crate) use chunks::{ChunkOutput, is_tiny};
 #[cfg(any(debug_assertions, feature = "fuzzing"))]
 pub use compare::{Accepted, Comparison};
 pub use datum::{BaseType, Content, Datum};
+pub(crate) use decimal::split_big;
 pub(crate) use decoder::Decoder;
 pub(crate) use deserialize::{Table, deserialize};
 pub use json::JsonStyle;

@@ -4,9 +4,10 @@ use num_bigint::{BigInt, BigUint, Sign};
 
 use super::bytes::Encoded;
 use super::column::unfit;
+use crate::decode::split_big;
 use crate::error::{Error, Result};
 use crate::options::ParsedOptions;
-use crate::schema::{Kind, Logical, Type, check_digits};
+use crate::schema::{Kind, Logical, Type, check_digits, digits_in};
 
 /// A value in the type's own scale, which fits its precision.
 #[inline]
@@ -49,6 +50,16 @@ pub(super) fn write(mut unscaled: BigInt, places: i32, type_: &Type, out: &mut E
         return Err(too_many_digits(precision));
     }
     store(&unscaled.to_signed_bytes_be(), &type_.kind, out)
+}
+
+/// A decimal or big-decimal that was read as its base type.
+pub(super) fn write_stored(bytes: &[u8], type_: &Type, limits: &ParsedOptions, out: &mut Encoded) -> Result<()> {
+    let (unscaled, scale) = match type_.logical {
+        Some(Logical::Decimal { scale, .. }) => (bytes, scale.into()),
+        _ => split_big(bytes).map_err(|_| unfit("the bytes are not a big-decimal"))?,
+    };
+    check_digits(digits_in(unscaled), limits)?;
+    write(BigInt::from_signed_bytes_be(unscaled), scale as i32, type_, out)
 }
 
 /// The unscaled value and the scale of text such as `-12.50`.

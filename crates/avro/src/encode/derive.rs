@@ -1,6 +1,6 @@
 //! The Avro schema that holds the values of an Arrow schema.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use arrow_schema::{DataType, Field, Fields, TimeUnit};
 use serde_json::json;
@@ -8,7 +8,7 @@ use serde_json::json;
 use super::scalar::ELAPSED;
 use crate::error::{Error, ErrorKind, Result};
 use crate::options::ParsedOptions;
-use crate::schema::too_deep;
+use crate::schema::{check_field_name, too_deep};
 use crate::stack;
 
 const ROOT_NAME: &str = "Row";
@@ -57,10 +57,7 @@ impl Deriver<'_> {
         let (mut seen, mut printed) = (HashSet::new(), Vec::new());
         for field in fields {
             let own = field.name();
-            if !is_name(own) {
-                let rule = "Avro's names have only letters, digits and _, and do not start with a digit";
-                return Err(refusal(format!("{own:?} cannot be a field's name: {rule}; rename the column")));
-            }
+            check_field_name(own)?;
             if !seen.insert(own) {
                 return Err(refusal("two columns have this name".into()).in_field(own));
             }
@@ -95,7 +92,7 @@ impl Deriver<'_> {
         field: &Field,
         data_type: &DataType,
         name: &str,
-        branches: &mut Vec<(&'static str, String)>,
+        branches: &mut Vec<(String, String)>,
     ) -> Result<bool> {
         let inner_is_nullable = match data_type {
             DataType::Null => true,
@@ -107,7 +104,11 @@ impl Deriver<'_> {
                 Result::<bool>::Ok(stack::guarded(add)? | is_nullable)
             })?,
             _ => {
-                let (kind, text) = (own_keyword(data_type), self.single(field, data_type, name)?);
+                // A record is found again by its fields' names.
+                let names = if let DataType::Struct(fields) = data_type { &fields[..] } else { &[] };
+                let names = names.iter().map(|field| format!(" {}", field.name())).collect::<BTreeSet<_>>();
+                let kind = own_keyword(data_type).to_owned() + &String::from_iter(names);
+                let text = self.single(field, data_type, name)?;
                 match branches.iter().find(|(other, _)| *other == kind) {
                     None => branches.push((kind, text)),
                     Some((_, other)) if *other == text => {}
@@ -186,14 +187,6 @@ fn attributes(field: &Field) -> String {
     let id = get("field-id").or_else(|| get("PARQUET:field_id")).and_then(|id| id.parse::<i32>().ok());
     let doc = get("doc").map(|doc| format!(r#","doc":{}"#, json!(doc)));
     doc.into_iter().chain(id.map(|id| format!(r#","field-id":{id}"#))).collect()
-}
-
-/// Java's rule, which allows the letters and digits of any script, if they take one UTF-16 unit.
-fn is_name(name: &str) -> bool {
-    use unicode_ident::{is_xid_continue, is_xid_start};
-    let is_letter = |sign: char| sign == '_' || (is_xid_start(sign) && sign.is_alphabetic() && !sign.is_numeric());
-    let is_digit = |sign: char| sign.is_numeric() && is_xid_continue(sign) && !is_xid_start(sign);
-    name.starts_with(is_letter) && name.chars().all(|sign| sign.len_utf16() == 1 && (is_letter(sign) || is_digit(sign)))
 }
 
 fn refusal(cause: String) -> Error {

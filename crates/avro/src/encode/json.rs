@@ -19,12 +19,14 @@ const EPOCH: DateTime = datetime(1970, 1, 1, 0, 0, 0, 0);
 pub(super) fn write(schema: &Schema, id: TypeId, text: &str, limits: &ParsedOptions, out: &mut Encoded) -> Result<()> {
     // Each level of the data may be wrapped in the name of its branch.
     let tokens = tokens::parse(text, 2 * limits.max_depth)?;
-    Converter { schema, limits }.value(id, Json(&tokens), out)
+    Converter { schema, limits, depth: 0 }.value(id, Json(&tokens), out)
 }
 
+#[derive(Clone, Copy)]
 struct Converter<'a> {
     schema: &'a Schema,
     limits: &'a ParsedOptions,
+    depth: usize,
 }
 
 impl Converter<'_> {
@@ -36,12 +38,21 @@ impl Converter<'_> {
                 out.count(index);
                 self.value(branches[index], json, out)
             }
-            (Kind::Record(record), Token::Object(_)) => stack::guarded(|| self.record(record, json, out)),
-            (&Kind::Array(item), Token::Array(_)) => self.sequence(item, json.items().map(|json| (None, json)), out),
+            (Kind::Record(record), Token::Object(_)) => stack::guarded(|| self.inside()?.record(record, json, out)),
+            (&Kind::Array(item), Token::Array(_)) => {
+                self.inside()?.sequence(item, json.items().map(|json| (None, json)), out)
+            }
             (&Kind::Map(value), Token::Object(_)) => {
-                self.sequence(value, json.members().map(|(key, json)| (Some(key), json)), out)
+                self.inside()?.sequence(value, json.members().map(|(key, json)| (Some(key), json)), out)
             }
             _ => self.leaf(id, json, out),
+        }
+    }
+
+    fn inside(self) -> Result<Self> {
+        match self.limits.max_depth {
+            limit if self.depth == limit => Err(unfit(format!("the JSON is nested more than {limit} deep"))),
+            _ => Ok(Self { depth: self.depth + 1, ..self }),
         }
     }
 

@@ -41,6 +41,8 @@ fn as_stored<'a>(type_: &'a Type, array: &'a dyn Array) -> Option<Values<'a>> {
     let is_plain = matches!(data_type, DataType::Int32 | DataType::Int64);
     let has_same_unit = is_plain || arrow_clock(data_type).is_some_and(|clock| Some(clock) == clock_of(type_));
     Some(match (&type_.kind, type_.logical, data_type) {
+        // Producers do not keep to the day: DuckDB has 24:00.
+        (_, Some(Logical::Time(_)), _) => return None,
         (Kind::Int | Kind::Long, ..) if has_same_unit && data_type.primitive_width() == Some(4) => {
             Values::Int(natives(array))
         }

@@ -74,6 +74,14 @@ pub(super) fn write(
     let inexact = |what: String| unfit(format!("{} cannot hold {what} exactly", schema.describe(id)));
     match (value, &type_.kind) {
         (Scalar::Boolean(value), Kind::Boolean) => out.raw(&[value.into()]),
+        (Scalar::Whole(value), _) if matches!(type_.logical, Some(Logical::Time(unit)) if !(0..unit.per_day().into()).contains(&value)) => {
+            Err(outside_the_day())
+        }
+        (Scalar::Time(Clock::Time, nanos), _)
+            if matches!(type_.logical, Some(Logical::Time(_))) && !(0..NANOS_PER_DAY.into()).contains(&nanos) =>
+        {
+            Err(outside_the_day())
+        }
         (Scalar::Whole(value), _) if is_decimal => decimal::write(value.into(), 0, type_, out),
         (Scalar::Whole(value), kind @ (Kind::Int | Kind::Long)) => {
             whole(value, kind, out).ok_or_else(|| inexact(value.to_string()))
@@ -94,7 +102,7 @@ pub(super) fn write(
             decimal::write(BigInt::from_signed_bytes_be(&unscaled.to_be_bytes()), scale.into(), type_, out)
         }
         // As DuckDB's sums of integers are.
-        (Scalar::Decimal(value, 0), kind @ (Kind::Int | Kind::Long)) => {
+        (Scalar::Decimal(value, 0), kind @ (Kind::Int | Kind::Long)) if type_.logical.is_none() => {
             value.to_i128().and_then(|value| whole(value, kind, out)).ok_or_else(|| inexact(value.to_string()))
         }
         (Scalar::Time(Clock::Elapsed, nanos), _) if is_duration => {
@@ -120,6 +128,7 @@ pub(super) fn write(
             let index = symbols.iter().position(|symbol| symbol == text);
             index.map(|index| out.count(index)).ok_or_else(|| unknown_symbol(text, name))
         }
+        (Scalar::Bytes(bytes), _) if is_decimal => decimal::write_stored(bytes, type_, limits, out),
         (Scalar::Bytes(bytes), Kind::Bytes) => out.sized(bytes),
         (Scalar::Bytes(bytes), &Kind::Fixed { size, .. }) if bytes.len() == size => out.raw(bytes),
         (Scalar::Bytes(bytes), Kind::Fixed { .. }) => Err(inexact(format!("{} bytes", bytes.len()))),
@@ -160,6 +169,11 @@ fn duration(months: i64, days: i64, nanos: i128, out: &mut Encoded) -> Result<()
         )));
     };
     out.raw([months, days, millis].map(u32::to_le_bytes).as_flattened())
+}
+
+#[cold]
+fn outside_the_day() -> Error {
+    unfit("the time is negative, or is 24:00 or later")
 }
 
 #[cold]

@@ -8,7 +8,7 @@ use arrow_array::{Array, StructArray, UnionArray};
 use super::column::{Bind, Column, Values, mismatch, unfit, write_null};
 use super::derive::own_keyword;
 use crate::error::{ErrorKind, Result};
-use crate::schema::{Schema, TypeId};
+use crate::schema::{JsonForm, Schema, Type, TypeId};
 
 /// A branch, with its index in the union.
 type Branch = (u32, TypeId);
@@ -80,7 +80,9 @@ fn first_that_fits<'a>(
     array: &'a dyn Array,
 ) -> Result<Column<'a>> {
     let (schema, own) = (binder.schema(), own_keyword(array.data_type()));
-    branches.sort_by_key(|branch| schema[branch.1].kind.keyword() != own);
+    let names = array.as_struct_opt().map(|array| JsonForm::Object(array.column_names().into_iter().collect()));
+    let has_same_fields = |type_: &Type| names.as_ref() == Some(&type_.json_form());
+    branches.sort_by_cached_key(|&(_, id)| (schema[id].kind.keyword() != own, !has_same_fields(&schema[id])));
     for branch in branches {
         match in_branch(binder, branch, array) {
             Err(error) if error.kind() == ErrorKind::SchemaMismatch => {}

@@ -24,6 +24,7 @@ pub struct WriterOptions {
     parsed: ParsedWriterOptions,
     metadata: BTreeMap<String, Vec<u8>>,
     stores: Options,
+    pub(crate) inherits_schema: bool,
     refused: BTreeMap<String, Error>,
 }
 
@@ -73,6 +74,13 @@ impl WriterOptions {
     #[must_use]
     pub fn store_options(self, options: &Options) -> Self {
         Self { stores: self.stores.with_access_of(options), ..self }
+    }
+
+    /// For copying: the schema is another file's, and is written as it is, even if a strict parser would refuse it.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn inherited_schema(self, schema: &str) -> Self {
+        Self { inherits_schema: true, ..self.schema(schema) }
     }
 
     pub(crate) fn checked(&self) -> Result<(&ParsedWriterOptions, &BTreeMap<String, Vec<u8>>)> {

@@ -26,6 +26,7 @@ pub(crate) use merge::Merger;
 pub use outline::OutlineEntry;
 pub use partitions::{PartitionKey, PartitionType};
 pub(crate) use plan::{ChosenBy, DefaultStep, FieldStep, NodeId, Number, Plan, RecordSteps, Step};
+pub(crate) use portable::check_field_name;
 pub(crate) use project::Selection;
 pub(crate) use resolve::{MERGE_ADVICE, resolve, resolve_in_partition};
 pub(crate) use types::{Field, Kind, Name, Properties, Record, Schema, Type, TypeId};

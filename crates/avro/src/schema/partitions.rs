@@ -88,7 +88,7 @@ fn field(name: &str, type_id: TypeId, default: Option<&str>) -> Field {
 }
 
 /// A folder's value as Avro binary of the type `id`, which the files or the caller may have chosen.
-pub(super) fn encode(schema: &Schema, id: TypeId, value: Option<&str>) -> Result<Vec<u8>> {
+pub(super) fn encode_folder_value(schema: &Schema, id: TypeId, value: Option<&str>) -> Result<Vec<u8>> {
     let is_union = matches!(schema[id].kind, Kind::Union(_));
     let in_branch = |(index, &branch): (i64, &TypeId)| {
         let mut bytes = Vec::new();
@@ -106,13 +106,14 @@ pub(super) fn encode(schema: &Schema, id: TypeId, value: Option<&str>) -> Result
 }
 
 fn put(type_: &Type, text: &str, out: &mut Vec<u8>) -> Option<()> {
+    let is_exact = |near: f64| !text.parse::<i128>().is_ok_and(|whole| whole != near as i128);
     match (&type_.kind, type_.logical) {
         (Kind::Int, Some(Logical::Date)) => varint::write(days(text)?, out),
         (Kind::Int, None) => varint::write(text.parse::<i32>().ok()?.into(), out),
         (Kind::Long, None) => varint::write(text.parse().ok()?, out),
         (Kind::Boolean, _) => out.push(text.to_lowercase().parse::<bool>().ok()?.into()),
-        (Kind::Float, _) => out.extend(text.parse::<f32>().ok()?.to_le_bytes()),
-        (Kind::Double, _) => out.extend(text.parse::<f64>().ok()?.to_le_bytes()),
+        (Kind::Float, _) => out.extend(text.parse::<f32>().ok().filter(|&near| is_exact(near.into()))?.to_le_bytes()),
+        (Kind::Double, _) => out.extend(text.parse::<f64>().ok().filter(|&near| is_exact(near))?.to_le_bytes()),
         (Kind::Enum { symbols, .. }, _) => varint::write(symbols.iter().position(|one| one == text)? as i64, out),
         (Kind::String, _) | (Kind::Bytes, None) => {
             varint::write(text.len() as i64, out);

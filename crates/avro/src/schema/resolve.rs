@@ -6,11 +6,11 @@ use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
 use super::branches::{Branches, Likeness};
+use super::partitions::encode_folder_value;
 use super::plan::{DefaultStep, FieldStep, Node, NodeId, Number, Plan, RecordSteps, Step};
 use super::types::unqualified;
 use super::{
-    ChosenBy, FinerUnit, Kind, Logical, Name, Record, Schema, Type, TypeId, WiderDecimal, defaults, partitions,
-    too_large,
+    ChosenBy, FinerUnit, Kind, Logical, Name, Record, Schema, Type, TypeId, WiderDecimal, defaults, too_large,
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::options::ParsedOptions;
@@ -263,7 +263,7 @@ impl<'a> Resolver<'a> {
             let missing = || Error::mismatch("the file lacks this field, and the reader schema gives it no default");
             let is_root = self.reader.root_record().is_some_and(|root| std::ptr::eq(root, wanted));
             let encoded = match self.folders.iter().find(|(key, _)| is_root && *key == field.name) {
-                Some((_, value)) => partitions::encode(self.reader, field.type_id, value.as_deref()),
+                Some((_, value)) => encode_folder_value(self.reader, field.type_id, value.as_deref()),
                 None => defaults::encode(self.reader, field, self.limits).and_then(|bytes| bytes.ok_or_else(missing)),
             };
             let encoded = encoded.map_err(|error| error.in_field(&field.name))?;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::definition::Source;
 use crate::container::Header;
 use crate::decode::cell_names;
-use crate::error::Result;
-use crate::schema::{OutlineEntry, PartitionKey, Schema};
+use crate::error::{Error, Result};
+use crate::schema::{Field, OutlineEntry, PartitionKey, Schema, check_field_name};
 use crate::stack;
 use crate::storage::FileInfo;
 
@@ -23,8 +23,17 @@ impl Source {
         Self { threads: Some(threads), ..self.clone() }
     }
 
-    pub fn has_position_columns(&self) -> bool {
-        self.options().position_columns
+    /// Fails if the options add a column that an Avro file cannot have. The source must be pinned.
+    pub fn check_added_columns(&self) -> Result<()> {
+        if self.options().position_columns {
+            return Err(Error::argument("position_columns is not for Avro output"));
+        }
+        let [own, all] = [self.catalog().full(), self.catalog().selected(&self.files)?]
+            .map(|schema| schema.and_then(Schema::root_record).map_or(&[][..], |record| &record.fields));
+        let has = |fields: &[Field], key: &PartitionKey| fields.iter().any(|field| field.name == key.name);
+        let mut added = self.partition_keys()?.iter().filter(|key| has(all, key) && !has(own, key));
+        let advice = "its key=value folders can also be kept as folders, or left out with columns";
+        added.try_for_each(|key| check_field_name(&key.name)).map_err(|error| error.with_advice(advice))
     }
 
     /// Makes folders fill the schema's own fields, and add no others. `columns` may still name them.

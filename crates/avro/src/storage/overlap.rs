@@ -10,6 +10,8 @@ use super::pattern::Pattern;
 /// One name for a file or folder, which need not exist. It ends in no slash.
 fn resolved(name: &str) -> Option<String> {
     if let Some(address) = Address::parse(name) {
+        // Azure's account may be in the address or in the options.
+        let address = Address { authority: address.authority.split('@').next()?, ..address };
         return Some(address.canonical().trim_end_matches('/').to_owned());
     }
     let mut real = PathBuf::new();

@@ -26,8 +26,8 @@ pub(super) trait StagingFolder: Staging {
     /// Whether [`Staging::reveal`] shows all files in one step.
     fn is_atomic(&self) -> bool;
 
-    /// The files that readers of the folder see now.
-    fn visible_files(&self) -> Result<Vec<String>>;
+    /// The files that readers of the folder see now, and the hidden names beside them.
+    fn contents(&self) -> Result<[Vec<String>; 2]>;
 
     /// Writes small files that are seen at once.
     fn put(&self, names: &[String], contents: &'static [u8]) -> Result<()>;

@@ -12,7 +12,7 @@ use super::packing::Packer;
 use crate::container::{Inflater, header_bytes, split_block};
 use crate::decode::{Chunks, Decoder, is_tiny};
 use crate::encode::{Encoded, derive_schema, with_rows};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{Budget, Bytes};
 use crate::options::{Codec, ParsedOptions, WriterOptions};
 use crate::schema::{ChosenBy, Schema, resolve};
@@ -94,7 +94,10 @@ impl<'a> Writer<'a> {
             records: 0,
             failure: None,
         };
-        parsed.schema.iter().try_for_each(|text| writer.guarded(|writer| writer.take_schema(text)))?;
+        parsed
+            .schema
+            .iter()
+            .try_for_each(|text| writer.guarded(|writer| writer.take_schema(text, options.inherits_schema)))?;
         Ok(writer)
     }
 
@@ -104,14 +107,17 @@ impl<'a> Writer<'a> {
     pub fn write_batch(&mut self, batch: &RecordBatch) -> Result<()> {
         self.guarded(|writer| {
             if writer.decoder.is_none() {
-                writer.take_schema(&derive_schema(batch.schema_ref().fields(), &ParsedOptions::default())?)?;
+                writer.take_schema(&derive_schema(batch.schema_ref().fields(), &ParsedOptions::default())?, false)?;
             }
             let decoder = writer.decoder()?;
             let schema = &*decoder.plan.writer;
             let empty_weight = schema[schema.root].empty_weight;
             with_rows(batch, schema, &decoder.options, |rows| {
                 (0..batch.num_rows()).try_for_each(|row| {
-                    rows.write(row, &mut writer.open).map_err(|error| error.in_record(writer.records))?;
+                    let is_readable = |open: &Encoded| open.empty_items <= decoder.options.max_empty_items as u64;
+                    let written = rows.write(row, &mut writer.open);
+                    let written = written.and_then(|()| is_readable(&writer.open).then_some(()).ok_or_else(too_empty));
+                    written.map_err(|error| error.in_record(writer.records))?;
                     writer.added(1, empty_weight)
                 })
             })
@@ -176,10 +182,15 @@ impl<'a> Writer<'a> {
         result
     }
 
-    fn take_schema(&mut self, text: &str) -> Result<()> {
+    fn take_schema(&mut self, text: &str, is_inherited: bool) -> Result<()> {
         let limits = Arc::<ParsedOptions>::default();
         let schema = Arc::new(Schema::parse(text, &limits)?);
-        self.packer.files.header = header_bytes(&schema.portable_text(text)?, self.codec, &self.metadata);
+        let portable = if is_inherited {
+            text.to_owned()
+        } else {
+            schema.check_portable().map(|()| schema.portable_text(text, &limits))?
+        };
+        self.packer.files.header = header_bytes(&portable, self.codec, &self.metadata);
         self.decoder =
             Some(Arc::new(Decoder::new(resolve(schema.clone(), schema, ChosenBy::Caller, &limits)?, limits)));
         Ok(())
@@ -226,4 +237,9 @@ impl<'a> Writer<'a> {
         }
         Ok(())
     }
+}
+
+#[cold]
+fn too_empty() -> Error {
+    Error::new(ErrorKind::Unrepresentable, "the record has more values that take no bytes than readers accept")
 }

@@ -173,6 +173,9 @@ fn the_header_has_the_schema_as_given_unless_others_could_not_parse_it() {
     let ahead = record("R", json!([["a", "F"], ["b", {"type": "fixed", "name": "F", "size": 1}]]));
     assert!(header(&ahead.to_string()).unwrap().schema().ends_with(r#"{"name":"b","type":"F"}]}"#));
     assert_error(header(r#"["int",{"type":"int","logicalType":"date"}]"#), ErrorKind::InvalidSchema, &["int twice"]);
+    let field = |name: &str, type_| record("R", json!([[name, type_, {"default": null}]])).to_string();
+    assert!(!header(&field("a", json!("long"))).unwrap().schema().contains("default"));
+    assert_error(header(&field("a-b", json!("null"))), ErrorKind::Unrepresentable, &["a-b"]);
     for options in [numbers().metadata("avro.codec", "xz"), numbers().block_bytes(1 << 30), numbers().threads(0)] {
         assert_eq!(written(&options, |_| Ok(())).unwrap_err().kind(), ErrorKind::InvalidArgument);
     }

@@ -83,6 +83,9 @@ fn a_value_that_does_not_fit_is_an_error_that_names_its_row_and_column() {
         (as_type(StringArray::from(vec![&*"0".repeat(32), "id"]), logical("string", "uuid")), "not a UUID"),
         (as_type(BinaryArray::from(vec![&b"a"[..], b"\xff"]), json!("string")), "UTF-8"),
         (as_type(Time64NanosecondArray::from(vec![0, 1]), logical("long", "time-micros")), "1 nanoseconds"),
+        (as_type(Time32MillisecondArray::from(vec![0, 86_400_000]), logical("int", "time-millis")), "24:00"),
+        (as_type(Int64Array::from(vec![0, -1]), logical("long", "time-micros")), "negative"),
+        (as_type(BinaryArray::from(vec![&b"a"[..], b"abc"]), decimal(4, 2)), "digits"),
         (as_type(TimestampSecondArray::from(vec![0, i64::MAX]), logical("long", "timestamp-millis")), "exactly"),
     ];
     for (written, words) in cases {

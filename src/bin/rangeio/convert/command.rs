@@ -45,7 +45,8 @@ impl Convert {
         let merges = self.flags.get("schema").is_none();
         self.flags = self.flags.or("merge_schemas", merges).or("partition_columns", true);
         let (source, shown) = (self.input.source(&self.flags)?, self.output.to_string_lossy());
-        let mut totals = match shown.ends_with('/') || self.output.is_dir() {
+        let is_bucket = shown.split_once("://").is_some_and(|(_, rest)| !rest.contains(['/', '?']));
+        let mut totals = match shown.ends_with('/') || is_bucket || self.output.is_dir() {
             // The folders hold those values, and readers take a column that is also in the files for a conflict.
             true if !names_partitions => self.to_folder(&source.adding_no_partition_columns()),
             true => self.to_folder(&source),
@@ -64,7 +65,7 @@ impl Convert {
         let path = Some(&*self.output).filter(|path| path.as_os_str() != "-");
         let settings = &self.writing.settings(path, &Defaults { format: None, parquet_codec: Codec::Zstandard })?;
         let parts = Parts::single(path, source, self.flags.get("schema"), &self.flags.store_options()?)?;
-        path.iter().try_for_each(|path| self.refuse_within_input(&path.to_string_lossy()))?;
+        path.iter().try_for_each(|path| self.refuse_within_input(self.locations(), &path.to_string_lossy()))?;
         let bar = &if parts.is_terminal() { ProgressBar::hidden() } else { progress_bar(source)? };
         let source = &source.pin_schema()?;
         output::write(&Transfer { source, settings, bar, threads: self.flags.threads(), limit: None }, parts)
@@ -80,13 +81,16 @@ impl Convert {
         let output = self.output.to_str().ok_or_else(|| Failure::Usage("the output's name is not UTF-8".into()))?;
         let (output, extension) = (format!("{}/", output.trim_end_matches('/')), settings.format.extension());
         let (files, schema) = (source.files()?, self.flags.get("schema"));
-        if let Some(input) = first_within(&output, files.iter().map(|file| &*file.path).chain(schema)) {
+        let piped = self.input.locations.contains(&"-".into()).then_some("/dev/stdin");
+        if let Some(input) = first_within(&output, files.iter().map(|file| &*file.path).chain(schema).chain(piped)) {
             return Err(Failure::Usage(format!("the output {output} overlaps the input: it holds {input}")));
         }
-        let partitions = partitions(files, &output);
-        for folder in partitions.first().iter().map(|first| &*first.folder).chain([""]) {
-            self.refuse_within_input(&format!("{output}{folder}part-00000.{extension}"))?;
-        }
+        let (partitions, part) =
+            (partitions(files, &output)?, |folder: &str| format!("{output}{folder}part-00000.{extension}"));
+        self.refuse_within_input(self.locations(), &part(""))?;
+        // Only a glob can tell one partition from another.
+        let globs = Vec::from_iter(self.locations().filter(|location| location.contains(['*', '?', '[', '{'])));
+        partitions.iter().try_for_each(|one| self.refuse_within_input(globs.iter().copied(), &part(&one.folder)))?;
         let folder = DraftFolder::new(Path::new(&output), extension, self.overwrite, &self.flags.store_options()?);
         let folder = folder.map_err(Failure::of_output)?;
         discard_when_stopped(folder.discarder())?;
@@ -118,10 +122,13 @@ impl Convert {
         Ok(small.into_iter().chain(large).fold(Totals::default(), |sum, one| sum + one))
     }
 
+    fn locations(&self) -> impl Iterator<Item = &str> {
+        self.input.locations.iter().filter_map(|location| location.to_str()).filter(|location| *location != "-")
+    }
+
     /// The next read of the input would take in the output.
-    fn refuse_within_input(&self, file: &str) -> Result<(), Failure> {
-        let locations = self.input.locations.iter().map(|location| location.to_string_lossy());
-        match locations.filter(|location| location != "-").find(|location| would_match(location, file)) {
+    fn refuse_within_input<'a>(&self, mut locations: impl Iterator<Item = &'a str>, file: &str) -> Result<(), Failure> {
+        match locations.find(|location| would_match(location, file)) {
             Some(location) => Err(Failure::Usage(format!(
                 "the output {} overlaps the input {location}; write it somewhere else",
                 self.output.display()

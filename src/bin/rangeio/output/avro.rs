@@ -10,9 +10,7 @@ use crate::failure::{Failure, tell};
 
 pub(super) fn write(transfer: &Transfer<'_>, parts: &mut Parts<'_>) -> Result<Totals, Failure> {
     let source = transfer.source.pin_schema()?;
-    if source.has_position_columns() {
-        return Err(Failure::Usage("--position-columns is not for Avro output".into()));
-    }
+    source.check_added_columns().map_err(|error| Failure::Usage(error.to_string()))?;
     let (mut options, disputed_keys) = inherited(&source)?;
     options = transfer.settings.codec.into_iter().fold(options, WriterOptions::codec).threads(transfer.threads);
     let mut writer = Writer::to(parts, &options)?;
@@ -42,7 +40,7 @@ fn inherited(source: &Source) -> Result<(WriterOptions, Vec<String>), Failure> {
         }
     }
     let commonest = codecs.iter().max_by_key(|(_, bytes)| **bytes).and_then(|(name, _)| Codec::named(name));
-    let options = commonest.into_iter().fold(WriterOptions::new().schema(&schema), WriterOptions::codec);
+    let options = commonest.into_iter().fold(WriterOptions::new().inherited_schema(&schema), WriterOptions::codec);
     let agreed = metadata.into_iter().filter(|(key, _)| !disputed.contains(key));
     let options = agreed.fold(options, |options, (key, value)| options.metadata(&key, value));
     Ok((options, disputed.into_iter().collect()))

@@ -24,19 +24,17 @@ const SOURCES: [&str; 5] = ["role_arn", "aws_access_key_id", "sso_session", "sso
 pub(super) struct Profile(reqsign_aws_core::Profile);
 
 impl Profile {
-    /// The one that is named, which must exist, or else the default one if it has credentials.
-    pub(super) fn load(named: Option<&str>) -> Result<Option<Self>> {
+    /// The one that is named, which must exist, or else the default one.
+    pub(super) fn load(named: Option<&str>) -> Result<Self> {
         let (config, context) = (SharedConfig::new().with_profile(named.unwrap_or("default")), local_context());
         let loaded = config.load(&context).now_or_never().ok_or_else(|| Error::internal("a file was not read"))?;
         let profile = Self(loaded.map_err(|error| Error::argument(format!("cannot read the AWS profile: {error}")))?);
         let has_settings = ["region", "endpoint_url", "output"].iter().any(|key| profile.0.get(key).is_some());
-        match named {
-            _ if profile.source().is_some() => Ok(Some(profile)),
-            Some(_) if has_settings => Ok(Some(profile)),
+        match named.filter(|_| !has_settings && profile.source().is_none()) {
             Some(name) => Err(Error::argument(format!(
                 "the AWS profile {name:?} is in neither the config file nor the credentials file, or has no credentials"
             ))),
-            None => Ok(None),
+            None => Ok(profile),
         }
     }
 
@@ -51,7 +49,10 @@ impl Profile {
     /// `None` leaves it to the machine's identity. Roles and single sign-on make their requests with `http`.
     pub(super) fn credentials(&self, http: HttpClient) -> Option<AwsCredentialProvider> {
         let command = self.get(self.source()?).filter(|_| self.source() == Some("credential_process"));
-        let context = local_context().with_http_send(Requests(http)).with_command_execute(System).with_crypto(System);
+        let endpoints = [std::env::var("AWS_ENDPOINT_URL_STS").ok(), self.0.endpoint_url().map(str::to_owned)];
+        let sts = endpoints.into_iter().flatten().find(|url| !url.is_empty());
+        let context =
+            local_context().with_http_send(Requests { http, sts }).with_command_execute(System).with_crypto(System);
         let (name, command) = (self.0.name().to_owned(), command.map(str::to_owned));
         Some(Arc::new(Credentials { name, command, context, latest: Default::default() }))
     }
@@ -115,12 +116,22 @@ fn unexpected(cause: impl ToString) -> reqsign_core::Error {
 }
 
 #[derive(Debug)]
-struct Requests(HttpClient);
+struct Requests {
+    http: HttpClient,
+    /// The crate always asks Amazon for a role, whatever endpoint is set.
+    sts: Option<String>,
+}
 
 impl HttpSend for Requests {
-    async fn http_send(&self, request: http::Request<Bytes>) -> reqsign_core::Result<http::Response<Bytes>> {
+    async fn http_send(&self, mut request: http::Request<Bytes>) -> reqsign_core::Result<http::Response<Bytes>> {
+        if let Some(endpoint) =
+            self.sts.as_ref().filter(|_| request.uri().host().is_some_and(|host| host.starts_with("sts.")))
+        {
+            let rest = request.uri().path_and_query().map_or("/", |rest| rest.as_str());
+            *request.uri_mut() = format!("{}{rest}", endpoint.trim_end_matches('/')).parse().map_err(unexpected)?;
+        }
         let failed = |error| unexpected(Fault::from(error));
-        let (parts, body) = self.0.execute(request.map(Into::into)).await.map_err(failed)?.into_parts();
+        let (parts, body) = self.http.execute(request.map(Into::into)).await.map_err(failed)?.into_parts();
         Ok(http::Response::from_parts(parts, body.bytes().await.map_err(failed)?))
     }
 }

@@ -19,6 +19,7 @@ use crate::storage::{Address, Service};
 /// By `object_store`'s own name for each key, so that its aliases fall together.
 pub(super) type Settings = BTreeMap<String, String>;
 
+/// Empty for the default profile, and absent where the options have keys.
 const PROFILE: &str = "aws_profile";
 
 pub(super) fn settings(service: Service, access: &Access) -> Settings {
@@ -31,7 +32,7 @@ pub(super) fn settings(service: Service, access: &Access) -> Settings {
                 all.insert(Endpoint.as_ref().to_owned(), own);
             }
             let is_in_options = access.get("aws_access_key_id").is_some() || access.is_anonymous();
-            let in_environment = || std::env::var("AWS_PROFILE").ok().filter(|name| !name.is_empty() && !is_in_options);
+            let in_environment = || (!is_in_options).then(|| std::env::var("AWS_PROFILE").unwrap_or_default());
             all.extend(
                 access.get(PROFILE).map(str::to_owned).or_else(in_environment).map(|name| (PROFILE.into(), name)),
             );
@@ -118,9 +119,11 @@ fn apply<B, K: FromStr>(builder: B, settings: &Settings, with_config: fn(B, K, S
 
 pub(super) fn s3(address: &Address, settings: &Settings, options: ClientOptions) -> Result<AmazonS3> {
     let has = |key: S3Key| settings.contains_key(key.as_ref());
-    let (named, has_keys) = (settings.get(PROFILE), has(S3Key::AccessKeyId) || has(S3Key::SkipSignature));
-    let is_wanted = named.is_some() || !(has_keys || has(S3Key::WebIdentityTokenFile));
-    let profile = if is_wanted { Profile::load(named.map(String::as_str))? } else { None };
+    let named = settings.get(PROFILE).map(|name| Some(name.as_str()).filter(|name| !name.is_empty()));
+    let has_keys = has(S3Key::AccessKeyId)
+        || has(S3Key::SkipSignature)
+        || (named == Some(None) && has(S3Key::WebIdentityTokenFile));
+    let profile = named.map(Profile::load).transpose()?;
     let from_profile = [(S3Key::DefaultRegion, "region"), (S3Key::Endpoint, "endpoint_url")]
         .map(|(key, name)| Some((key.as_ref().to_owned(), profile.as_ref()?.get(name)?.to_owned())));
     let settings: &Settings = &from_profile.into_iter().flatten().chain(settings.clone()).collect();

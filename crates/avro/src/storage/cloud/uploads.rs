@@ -142,12 +142,16 @@ impl StagingFolder for Uploads {
         false
     }
 
-    fn visible_files(&self) -> Result<Vec<String>> {
+    fn contents(&self) -> Result<[Vec<String>; 2]> {
         let (root, prefix) = (self.0.root.clone(), self.0.prefix.clone());
         let (folder, runtime) = (root.name_of(&prefix), root.client.runtime);
         let listed = runtime.wait(listing::in_folder(root, prefix))??;
-        let names = listed.files.iter().filter_map(|file| file.path.strip_prefix(&folder));
-        Ok(Vec::from_iter(BTreeSet::from_iter(names).into_iter().map(str::to_owned)))
+        let files = listed.files.into_iter().map(|file| file.path).collect();
+        // The pages of a listing may overlap.
+        let below = |urls: Vec<String>| {
+            BTreeSet::from_iter(urls.iter().filter_map(|url| Some(url.strip_prefix(&folder)?.to_owned())))
+        };
+        Ok([files, listed.left_out].map(|urls| below(urls).into_iter().collect()))
     }
 
     fn put(&self, names: &[String], contents: &'static [u8]) -> Result<()> {

@@ -42,7 +42,7 @@ impl Draft {
 
     pub(crate) fn with_access(location: &Path, access: &Access) -> Result<Self> {
         let (place, shown) = (Place::of(location)?, location.display().to_string());
-        if shown.ends_with('/') {
+        if shown.ends_with('/') || Address::parse(&shown).is_some_and(|address| address.path.is_empty()) {
             return Err(Error::argument("this is a folder's name, and a file's is needed").in_file(&shown));
         }
         let staging: Result<Arc<dyn Staging>> = match place {

@@ -2,7 +2,8 @@
 //!
 //! All files are written unseen, so a run that fails changes nothing. They cannot all get their names in one step,
 //! unless the folder is new and local. Meanwhile, each folder that changes holds a *guard*: a file that is named like
-//! its data and that no reader can parse. A folder with a guard is unfinished, and the next run replaces it.
+//! its data and that no reader can parse. The outermost guard comes first and goes last. It tells the next run that
+//! the folder is unfinished, and may be replaced.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
@@ -40,7 +41,7 @@ impl DraftFolder {
             Place::Bucket(url) => Stores::staging(options.access(), url).map_err(|error| error.in_file(&shown))?,
         };
         let folder = Self { staging, shown, extension: extension.to_owned(), may_overwrite, names: Mutex::default() };
-        folder.files_to_replace().map(|_| folder)
+        folder.contents_to_replace().map(|_| folder)
     }
 
     /// Begins file `number` of the folder `below`, which is empty or ends in a slash.
@@ -56,15 +57,24 @@ impl DraftFolder {
         if self.staging.is_atomic() {
             return self.staging.reveal();
         }
-        let (new, mut old) = (std::mem::take(&mut *lock(&self.names)), self.files_to_replace()?);
-        let folders: BTreeSet<&str> = new.iter().chain(&old).map(|name| split(name).0).collect();
+        let (new, [mut old, mut markers]) = (std::mem::take(&mut *lock(&self.names)), self.contents_to_replace()?);
+        if new.is_empty() && !old.is_empty() {
+            return Err(Error::argument("the input has no files, so the folder's data is kept").in_file(&self.shown));
+        }
+        let folders: BTreeSet<&str> = new.iter().chain(&old).map(|name| split(name).0).chain([""]).collect();
         let guards = Vec::from_iter(folders.into_iter().map(|folder| format!("{folder}{GUARD}.{}", self.extension)));
+        let (outermost, inner) = guards.split_at(1);
         let kept: HashSet<&String> = new.iter().chain(&guards).collect();
+        // A link that stands where a folder belongs must not be written through.
+        let needed: HashSet<&Path> = new.iter().flat_map(|name| Path::new(name).ancestors().skip(1)).collect();
+        markers.retain(|name| is_marker(split(name).1));
+        markers.extend(old.extract_if(.., |name| needed.contains(Path::new(name))));
         old.retain(|name| !kept.contains(name));
-        self.staging.put(&guards, GUARD_TEXT)?;
+        self.staging.put(outermost, GUARD_TEXT)?;
+        self.staging.remove(&markers)?;
+        self.staging.put(inner, GUARD_TEXT)?;
         self.staging.reveal()?;
-        self.staging.remove(&old)?;
-        self.staging.remove(&guards)
+        [&old, inner, outermost].into_iter().try_for_each(|names| self.staging.remove(names))
     }
 
     /// Does what dropping the draft does, from another thread.
@@ -73,16 +83,16 @@ impl DraftFolder {
         move || staging.discard()
     }
 
-    fn files_to_replace(&self) -> Result<Vec<String>> {
-        let files = self.staging.visible_files().map_err(|error| error.in_file(&self.shown))?;
+    fn contents_to_replace(&self) -> Result<[Vec<String>; 2]> {
+        let [files, hidden] = self.staging.contents().map_err(|error| error.in_file(&self.shown))?;
         let is_guard = |path: &String| split(path).1.starts_with(GUARD);
-        let is_unfinished = files.iter().any(is_guard);
+        let is_unfinished = files.iter().any(|path| is_guard(path) && !path.contains('/'));
         match files.iter().filter(|path| !(is_unfinished && (is_guard(path) || is_part(split(path).1)))).min() {
             Some(file) if !self.may_overwrite => {
                 let cause = format!("the folder holds data, such as {file}; give --overwrite to replace all of it");
                 Err(Error::argument(cause).in_file(&self.shown))
             }
-            _ => Ok(files),
+            _ => Ok([files, hidden]),
         }
     }
 }
@@ -96,6 +106,11 @@ impl Drop for DraftFolder {
 /// The folder, with its slash, and the file's own name.
 fn split(path: &str) -> (&str, &str) {
     path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
+}
+
+/// What Spark and Hadoop leave beside data, and would tell lies about the data that replaces it.
+fn is_marker(name: &str) -> bool {
+    matches!(name, "_SUCCESS" | "_metadata" | "_common_metadata") || name.ends_with(".crc")
 }
 
 fn is_part(name: &str) -> bool {

@@ -87,7 +87,8 @@ impl StagingFolder for LocalFolder {
     }
 
     /// A link counts as a file, so that what it leads to is never removed.
-    fn visible_files(&self) -> Result<Vec<String>> {
+    fn contents(&self) -> Result<[Vec<String>; 2]> {
+        let mut hidden = Vec::new();
         let (mut files, mut folders) = (Vec::new(), Vec::from_iter((!self.is_new).then(String::new)));
         while let Some(folder) = folders.pop() {
             let path = self.path.join(&folder);
@@ -97,13 +98,15 @@ impl StagingFolder for LocalFolder {
                 let name =
                     entry.file_name().into_string().map_err(|_| failed(io::ErrorKind::InvalidFilename.into()))?;
                 match entry.file_type().map_err(failed)?.is_dir() {
-                    _ if Hidden::of(&name).is_hidden() => {}
+                    is_folder if Hidden::of(&name).is_hidden() => {
+                        hidden.extend((!is_folder).then(|| format!("{folder}{name}")))
+                    }
                     true => folders.push(format!("{folder}{name}/")),
                     false => files.push(format!("{folder}{name}")),
                 }
             }
         }
-        Ok(files)
+        Ok([files, hidden])
     }
 
     fn put(&self, names: &[String], contents: &'static [u8]) -> Result<()> {
