@@ -22,7 +22,7 @@ use crate::backends::{self, Backend};
 use crate::files::save;
 use crate::support::options;
 
-pub const KEY_ID: &str = "AKIATESTER";
+pub const KEY_ID: &str = "AKIATESTERTESTER";
 pub const SECRET: &str = "hush-hush";
 
 #[derive(Clone, Debug)]

@@ -134,7 +134,7 @@ def test_an_unfinished_folder_fails_other_readers_too(lake, kind):
     rangeio(f"convert lake/ -o out/ --format {kind} --threads 1", status=1)
     assert Path(f"out/day=2026-03-01/region=eu/part-00000.{kind}").exists()
     with pytest.raises(duckdb.Error):
-        duckdb.sql(f"select * from 'out/day=2026-03-01/*/*.{kind}'").fetchall()
+        duckdb.connect().sql(f"select * from 'out/day=2026-03-01/*/*.{kind}'").fetchall()
     with pytest.raises((pyarrow.ArrowException, UnicodeDecodeError)):
         pyarrow.dataset.dataset("out", format=kind).to_table()
 

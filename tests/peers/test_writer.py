@@ -117,7 +117,7 @@ def test_duckdb():
     row = {"small": 7, "large": 4_000_000_000, "total": 2, "money": Decimal("1.25"), "kind": "b", "zoned": NOON}
     row |= {"seconds": NOON.replace(tzinfo=None), "token": str(token), "pair": [1, 2], "by_name": {"k": 1}}
     row |= {"by_number": [{"key": 5, "value": "v"}], "deep": {"a": [{"b": None}]}, "either": {"y": 1}}
-    assert_written(duckdb.sql(query), [row | {"span": bytes([1, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0])}])
+    assert_written(duckdb.connect().sql(query), [row | {"span": bytes([1, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0])}])
 
 
 def test_views_runs_and_dictionaries_that_differ_by_batch():
@@ -144,7 +144,7 @@ def test_views_runs_and_dictionaries_that_differ_by_batch():
         (polars.DataFrame({"a": [{"unit price": 1}]}), 'field a: "unit price" cannot be'),
         (pyarrow.table({"at": pyarrow.array([1], pyarrow.time64("ns"))}), "field at: .* 1 nanoseconds"),
         (pyarrow.chunked_array([[{"a": 1}, None]]), "whole row"),
-        (duckdb.sql("select -interval 1 day span").to_arrow_table(), "field span: .* -1 days"),
+        (duckdb.connect().sql("select -interval 1 day span").to_arrow_table(), "field span: .* -1 days"),
     ],
 )
 def test_what_avro_cannot_hold_is_an_error_and_leaves_no_file(data, words, tmp_path):

@@ -4,6 +4,9 @@ use std::ops::Index;
 
 use super::logical::Logical;
 
+/// The name of the one column that a schema has when its root is not a record.
+pub(crate) const VALUE_COLUMN: &str = "value";
+
 /// A union can have thousands of branches, and each can have a message that names it.
 const BRANCHES_SHOWN: usize = 12;
 

@@ -41,7 +41,8 @@ fn blocks_that_are_larger_than_a_task_are_read_once() {
         Ok(usize::MAX)
     });
     assert_eq!(by_scan(&shelf.source(&[("threads", "4")])).unwrap().ids, ids(0..12));
-    assert!(read.load(Relaxed) < size / 4 * 5, "{read:?} of {size}");
+    // Tasks that began before the first block's size was known search it too. Searching each would read all twice.
+    assert!(read.load(Relaxed) < size / 4 * 7, "{read:?} of {size}");
 }
 
 #[test]
