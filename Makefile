@@ -7,7 +7,7 @@ LIBDIR ?= $(PREFIX)/lib
 DOCDIR ?= $(PREFIX)/share/doc/rangeio
 # Tests use `debug`, which shares its builds with `cargo test`.
 PROFILE ?= release
-FEATURES ?= cloud kafka pubsublite
+FEATURES ?= cloud registry kafka pubsublite
 TEST_FEATURES ?= $(FEATURES) header
 CARGO ?= cargo
 
@@ -23,6 +23,7 @@ LINKED = $(OUT)/$(SHARED)
 BENCH := $(TARGET)/bench
 VENV := $(abspath $(TARGET)/venv)
 PEERS := $(abspath $(TARGET)/peers)
+REGISTRY := io.apicurio:apicurio-registry-app:2.6.13.Final
 WARNINGS := -Wall -Wextra -Wpedantic -Werror
 
 ifeq ($(shell uname),Darwin)
@@ -218,7 +219,7 @@ test-cpp: stage
 	$(VALGRIND) "$(OUT)/cpp-tests" examples/trips.avro
 
 test-peers: stage command $(PEERS)/ready
-	RANGEIO_COMMAND="$(abspath $(OUT))/rangeio" RANGEIO_LIBRARY="$(STAGE)/lib/$(SONAME)" RANGEIO_PEER_JARS="$(PEERS)/jars" \
+	RANGEIO_COMMAND="$(abspath $(OUT))/rangeio" RANGEIO_LIBRARY="$(STAGE)/lib/$(SONAME)" RANGEIO_PEERS="$(PEERS)" \
 		"$(PEERS)/bin/python" -B -m pytest --quiet -p no:cacheprovider tests/peers $(ARGS)
 
 test-java test-go: test-%: stage
@@ -300,9 +301,15 @@ $(PEERS)/ready: tests/peers/requirements.txt tests/peers/pom.xml
 	"$(PEERS)/bin/pip" install --quiet --no-compile --requirement $<
 	rm -rf "$(PEERS)/jars"
 	mvn --batch-mode --quiet --file tests/peers/pom.xml dependency:copy-dependencies -DoutputDirectory="$(PEERS)/jars"
+	mvn --batch-mode --quiet --file tests/peers/pom.xml dependency:unpack -Dartifact=$(REGISTRY):tar.gz:all \
+		-DoutputDirectory="$(PEERS)/registry" -DmarkersDirectory="$(PEERS)/registry"
 	touch $@
 
 $(BENCH)/data/ready: benches/make_data.py benches/generating.py $(wildcard benches/*_shapes.py) | $(VENV)/ready
+	"$(VENV)/bin/python" $< "$(@D)"
+	touch $@
+
+$(BENCH)/data/messages/ready: benches/make_messages.py benches/generating.py benches/basic_shapes.py | $(VENV)/ready
 	"$(VENV)/bin/python" $< "$(@D)"
 	touch $@
 
@@ -310,7 +317,7 @@ $(BENCH)/data/extremes/index.json: benches/make_extremes.py | $(VENV)/ready
 	"$(VENV)/bin/python" $< "$(@D)"
 
 # For example: make bench ARGS='--sections arrow --only trips.null'
-bench: $(BENCH)/data/ready $(BENCH)/data/extremes/index.json
+bench: $(BENCH)/data/ready $(BENCH)/data/messages/ready $(BENCH)/data/extremes/index.json
 	$(NEED) $(TOOLS_beam) time
 	$(MAKE) install $(INTO_STAGE)
 	for language in java go; do \

@@ -9,9 +9,10 @@ import tempfile
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from basic_shapes import SHAPES
 from report import table
 from setting import Setting
 from workers import Reply, alternate, speedup
@@ -29,13 +30,14 @@ class LogJob:
     topic: str = "bench"
     untimed: int = 0
     messages: int = MESSAGES
+    file: str = ""
     prepare: Callable[[], object] = lambda: None
     peaks: list[int] = field(default_factory=list)
 
     def execute(self, case: str) -> str:
         program = self.setting.programs / "rangeio-log-bench"
         arguments = [case, self.address, self.topic, uuid.uuid4().hex, str(self.untimed), str(self.messages)]
-        return subprocess.run([str(program), *arguments], check=True, stdout=subprocess.PIPE, text=True).stdout
+        return subprocess.check_output([str(program), *arguments, self.file], text=True)
 
     def run(self) -> Reply:
         self.prepare()
@@ -46,8 +48,8 @@ class LogJob:
         return reply
 
 
-def rate(seconds: list[float]) -> str:
-    return f"{round(MESSAGES / statistics.median(seconds), -3):,.0f}"
+def rate(seconds: list[float], messages: int = MESSAGES) -> str:
+    return f"{round(messages / statistics.median(seconds), -3):,.0f}"
 
 
 def compare(label: str, ours: LogJob, peer: LogJob, rounds: int) -> list[str]:
@@ -97,6 +99,19 @@ def kafka(setting: Setting) -> str:
         writing = compare("write", ours, peer, setting.close_rounds)
         readers = LogJob(setting, "read", address), LogJob(setting, "rdkafka-read", address)
         return table(HEADING, [writing, compare("read", *readers, setting.close_rounds)])
+
+
+def decoding(setting: Setting) -> str:
+    rows = []
+    with broker(setting) as address:
+        for cell in setting.cells(list(SHAPES), ["null"]):
+            ours = LogJob(setting, "decode", address, topic=cell.name, file=str(cell.path))
+            ours.execute("create")
+            ours.messages = int(ours.execute("import"))
+            own, bare = alternate([ours, replace(ours, case="rdkafka-read")], setting.rounds)
+            rates = [rate(seconds, ours.messages) for seconds in (own, bare)]
+            rows.append([cell.name.removesuffix(".null"), *rates, f"{speedup(own, bare):.0%}"])
+    return table(["Shape", "To Arrow, messages/s", "Bare fetch, messages/s", "Share kept"], rows)
 
 
 def deduplication(setting: Setting) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import language_sections
 import log_sections
+import message_section
 import native_sections
 import refusal_section
 import serde_section
@@ -26,6 +27,7 @@ SECTIONS: dict[str, Callable[[Setting], str]] = {
     "writing": writing_sections.writing,
     "parquet": writing_sections.parquet,
     "lakes": writing_sections.lakes,
+    "messages": message_section.messages,
     "serde": serde_section.serde,
     "batches": language_sections.batches,
     "java": language_sections.java,
@@ -34,6 +36,7 @@ SECTIONS: dict[str, Callable[[Setting], str]] = {
     "json": language_sections.json,
     "embedded": log_sections.embedded,
     "kafka": log_sections.kafka,
+    "decoding": log_sections.decoding,
     "deduplication": log_sections.deduplication,
     "refusals": refusal_section.refusals,
 }

@@ -6,6 +6,7 @@
 #ifndef RANGEIO_HPP
 #define RANGEIO_HPP
 
+#include "rangeio/decoder.hpp"
 #include "rangeio/log.hpp"
 #include "rangeio/reader.hpp"
 #include "rangeio/scan.hpp"

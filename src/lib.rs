@@ -3,7 +3,8 @@
 //!
 //! A [`Source`] names files and the [`Options`] to read them by. [`Source::scan`] reads all of it on several
 //! threads. [`Source::split`] cuts it into pieces for threads or machines of your own, where a [`Reader`]
-//! gives Arrow batches or records, and its [`Control`] hands unread work to someone else. A [`Writer`] writes files.
+//! gives Arrow batches or records, and its [`Control`] hands unread work to someone else. A [`Writer`] writes files,
+//! and a [`Decoder`] reads Avro in messages.
 //!
 //! The module [`log`] is a partitioned log of messages, with a bridge from and to Avro files.
 //!
@@ -25,10 +26,10 @@ mod ffi;
 #[doc(hidden)]
 pub use rangeio_avro::OptionInfo;
 pub use rangeio_avro::{
-    BatchReader, BlockInfo, BlockList, Codec, Control, Damage, EmptyMatch, Error, ErrorKind, FileInfo, Header,
-    InvalidUtf8, JsonStyle, LogicalTypes, OnDamage, Options, Progress, Reader, Record, RecordBlock, Records, Result,
-    Scan, ScanControl, Source, Storage, StorageFile, UNBOUNDED, Writer, WriterOptions, Written, apache_avro,
-    arrow_array, arrow_schema,
+    BatchReader, BlockInfo, BlockList, Codec, Control, Damage, Decoder, DecoderOptions, EmptyMatch, Error, ErrorKind,
+    FileInfo, Framing, Header, InvalidUtf8, JsonStyle, LogicalTypes, OnDamage, Options, Progress, Reader, Record,
+    RecordBlock, Records, Result, Scan, ScanControl, Source, Storage, StorageFile, UNBOUNDED, Writer, WriterOptions,
+    Written, apache_avro, arrow_array, arrow_schema,
 };
 #[doc(inline)]
 pub use rangeio_log as log;

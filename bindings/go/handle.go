@@ -7,7 +7,7 @@ import (
 	"sync"
 )
 
-// handle keeps a native log, publisher or subscriber alive while calls use it. Its zero value is closed.
+// handle keeps a native log, publisher, subscriber or decoder alive while calls use it. Its zero value is closed.
 type handle struct {
 	free    func()
 	cleanup runtime.Cleanup
@@ -19,7 +19,7 @@ type handle struct {
 }
 
 func errHandleClosed() error {
-	return newError(ErrClosed, "the log, publisher or subscriber is closed")
+	return newError(ErrClosed, "the log, publisher, subscriber or decoder is closed")
 }
 
 // start takes a function that must not refer to the handle's owner, or that would never be collected.

@@ -4,7 +4,6 @@
 
 use rangeio_avro::Source;
 use rangeio_fuzz::model::evolve::{evolve, project};
-use rangeio_fuzz::model::lanes::damage;
 use rangeio_fuzz::model::{Dice, generate};
 use rangeio_fuzz::support::Container;
 use rangeio_fuzz::{checked, options, read_all};
@@ -44,7 +43,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let count = 1 + dice.below(4);
         let mut data = (0..count).flat_map(|_| generate::encode(&generate::record(&writer, dice), dice)).collect();
         if dice.one_in(8) {
-            damage(&mut data, dice);
+            generate::damage(&mut data, dice);
             is_sound = false;
         }
         (file, records) = (file.block(count as u64, data), records + count);

@@ -68,7 +68,7 @@ class Error : public std::runtime_error {
   std::optional<uint64_t> offset_;
 };
 
-// Bytes that on_damage=skip passed over.
+// Bytes that on_damage=skip passed over, or a message, whose index or offset is `start`.
 struct Damage {
   uint64_t start, end;
   Error cause;

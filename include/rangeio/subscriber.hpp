@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "arrow.hpp"
 #include "cancel.hpp"
 #include "log_options.hpp"
 #include "message.hpp"
@@ -38,6 +39,22 @@ class Subscriber {
     return Sequence<MessageBatch>([this] { return next(); });
   }
   Sequence<MessageBatch> batches() const && = delete;
+
+  // With the option decode: the next messages as rows, or nothing at the end. A batch ends before a message that cannot
+  // be decoded, and the next call throws there. To stop waiting, use with_cancel or drain.
+  [[nodiscard]] std::optional<Batch> next_batch() const {
+    auto batch = detail::next<ArrowArray>(rangeio_subscriber_next_batch, get(), int64_t{-1});
+    return batch ? std::optional(Batch(*batch)) : std::nullopt;
+  }
+  // The schema of those batches. If only messages can tell it, this waits for some, and hands none over.
+  BatchSchema arrow_schema() const {
+    return BatchSchema(detail::get<ArrowSchema>(rangeio_subscriber_arrow_schema, get(), int64_t{-1}));
+  }
+  // The oldest report of a message that on_damage=skip has passed over.
+  std::optional<Damage> take_damage() const {
+    auto lost = detail::next<rangeio_damage>(rangeio_subscriber_take_damage, get());
+    return lost ? std::optional(Damage{lost->start, lost->end, detail::take_error(lost->cause)}) : std::nullopt;
+  }
 
   // Commits every batch that has been returned, whole.
   void commit() const { detail::call(rangeio_subscriber_commit, get()); }

@@ -2,7 +2,7 @@
 
 use super::error::ErrorHandle;
 
-/// A stretch of a file whose records were lost.
+/// A stretch of a file whose records were lost, or a skipped message, whose index or offset is `start`.
 #[repr(C)]
 pub struct Damage {
     pub start: u64,
@@ -11,7 +11,12 @@ pub struct Damage {
     pub cause: Box<ErrorHandle>,
 }
 
+impl From<rangeio_avro::Damage> for Damage {
+    fn from(rangeio_avro::Damage { range, cause, .. }: rangeio_avro::Damage) -> Self {
+        Self { start: range.start, end: range.end, cause: Box::new(ErrorHandle::new(cause)) }
+    }
+}
+
 pub(super) fn first(reports: Vec<rangeio_avro::Damage>) -> Option<Damage> {
-    let rangeio_avro::Damage { range, cause, path, .. } = reports.into_iter().next()?;
-    Some(Damage { start: range.start, end: range.end, cause: Box::new(ErrorHandle::new(cause.in_file(&path))) })
+    reports.into_iter().next().map(Damage::from)
 }

@@ -9,8 +9,10 @@
 mod arrow;
 mod c_string;
 mod call;
+mod cancel;
 mod context;
 mod damage;
+mod decoder;
 mod error;
 mod header;
 mod location;
@@ -54,6 +56,7 @@ pub extern "C" fn rangeio_features() -> *const c_char {
     static FEATURES: LazyLock<CString> = LazyLock::new(|| {
         let optional = [
             ("cloud", cfg!(feature = "cloud")),
+            ("registry", cfg!(feature = "registry")),
             ("kafka", cfg!(feature = "kafka")),
             ("pubsublite", cfg!(feature = "pubsublite")),
         ];

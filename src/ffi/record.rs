@@ -39,6 +39,15 @@ pub const RANGEIO_JSON_TEXT_BYTES: JsonForm = 1;
 /// The JSON encoding of Avro's specification.
 pub const RANGEIO_JSON_AVRO: JsonForm = 2;
 
+pub(super) fn style_of(form: JsonForm) -> Result<JsonStyle> {
+    match form {
+        RANGEIO_JSON_PLAIN => Ok(JsonStyle::Plain),
+        RANGEIO_JSON_TEXT_BYTES => Ok(JsonStyle::TextBytes),
+        RANGEIO_JSON_AVRO => Ok(JsonStyle::Avro),
+        _ => Err(Error::argument(format!("{form} is not a JSON style"))),
+    }
+}
+
 impl Records {
     fn of(block: &RecordBlock<'_>) -> Self {
         Self {
@@ -120,12 +129,7 @@ pub extern "C" fn rangeio_reader_json(
     error: ErrorOut<'_>,
 ) -> Status {
     produce(json, error, || {
-        let chosen = match style {
-            RANGEIO_JSON_PLAIN => JsonStyle::Plain,
-            RANGEIO_JSON_TEXT_BYTES => JsonStyle::TextBytes,
-            RANGEIO_JSON_AVRO => JsonStyle::Avro,
-            _ => return Err(Error::argument(format!("{style} is not a JSON style"))),
-        };
+        let chosen = style_of(style)?;
         with_current(reader, |record, current| {
             let text = match &mut current.json[style as usize] {
                 Some(text) => text,

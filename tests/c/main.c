@@ -12,6 +12,7 @@ int main(void) {
   test_arrow();
   test_values();
   test_writers();
+  test_decoders();
   test_fibers();
   test_statuses();
   test_storage();

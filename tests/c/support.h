@@ -41,6 +41,7 @@ int64_t read_numbered(rangeio_reader *reader, int64_t first);
 
 void test_arrow(void);
 void test_bad_input(void);
+void test_decoders(void);
 void test_fibers(void);
 void test_locations(void);
 void test_log(void);

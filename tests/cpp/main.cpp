@@ -14,6 +14,7 @@ int main(int argc, char **argv) {
   test_texts(argv[1]);
   test_storage(bytes.str());
   test_writing(argv[1], bytes.str());
+  test_decoding(argv[1]);
   test_log(argv[1]);
   std::cout << "C++ tests passed\n";
 }

@@ -37,6 +37,7 @@ inline int64_t read_from(const rangeio::Source &source, int64_t first) {
   return first;
 }
 
+void test_decoding(const std::string &path);
 void test_log(const std::string &path);
 void test_reading(const std::string &path);
 void test_texts(const std::string &path);

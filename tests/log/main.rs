@@ -37,11 +37,13 @@ mod manual;
 #[path = "../../crates/avro/tests/support/mod.rs"]
 mod support;
 
+mod administering;
 mod bench;
 mod cancelling;
 mod command;
 mod copying;
 mod crashes;
+mod decoding;
 mod deduplication;
 mod embedded_access;
 mod embedded_damage;

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Java Avro with every codec, for Print.java. -->
+<!-- Java Avro with every codec, for Print.java. The Makefile also fetches a schema registry with this plugin. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>org.rangeio</groupId>

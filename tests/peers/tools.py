@@ -10,7 +10,7 @@ import fastavro
 ROOT = Path(__file__).parents[2]
 COMMAND = os.environ["RANGEIO_COMMAND"]
 LIBRARY = os.environ["RANGEIO_LIBRARY"]
-JARS = os.environ["RANGEIO_PEER_JARS"]
+PEERS = Path(os.environ["RANGEIO_PEERS"])
 
 
 def rangeio(line, status=0, **environment):
@@ -30,6 +30,6 @@ def by_fastavro(*paths):
 
 def by_java(*paths):
     """In Avro's JSON encoding."""
-    program = ["java", "-XX:TieredStopAtLevel=1", "-cp", f"{JARS}/*", Path(__file__).with_name("Print.java")]
+    program = ["java", "-XX:TieredStopAtLevel=1", "-cp", f"{PEERS}/jars/*", Path(__file__).with_name("Print.java")]
     printed = subprocess.run([*program, *paths], capture_output=True, check=True).stdout
     return [json.loads(line) for line in printed.split(b"\n") if line.strip()]

@@ -25,6 +25,8 @@ struct Run {
     /// A reader passes these before the clock starts.
     untimed: u64,
     messages: u64,
+    /// The Avro file whose records the messages are, or else empty.
+    file: String,
 }
 
 /// The time taken, and the bytes of data that were written or read in it.
@@ -45,13 +47,15 @@ fn peak_bytes() -> Option<u64> {
 }
 
 fn main() -> Result<()> {
-    let usage = "usage: rangeio-log-bench CASE ADDRESS TOPIC SUBSCRIPTION UNTIMED MESSAGES";
-    let arguments: [String; 7] = std::env::args().collect::<Vec<_>>().try_into().map_err(|_| usage)?;
-    let [_, case, address, topic, subscription, untimed, messages] = arguments;
-    let run = Run { address, topic, subscription, untimed: untimed.parse()?, messages: messages.parse()? };
+    let usage = "usage: rangeio-log-bench CASE ADDRESS TOPIC SUBSCRIPTION UNTIMED MESSAGES FILE";
+    let arguments: [String; 8] = std::env::args().collect::<Vec<_>>().try_into().map_err(|_| usage)?;
+    let [_, case, address, topic, subscription, untimed, messages, file] = arguments;
+    let run = Run { address, topic, subscription, untimed: untimed.parse()?, messages: messages.parse()?, file };
     let (time, bytes) = match case.as_str() {
         "create" => return ours::create(&run),
         "empty" => return ours::empty(&run),
+        "import" => return ours::import(&run),
+        "decode" => ours::decode(&run)?,
         "write" => ours::write(&run)?,
         "read" => ours::read(&run, false)?,
         "deduplicate" => ours::read(&run, true)?,
@@ -61,7 +65,7 @@ fn main() -> Result<()> {
         "sqlite-read" => sqlite::read(&run)?,
         _ => return Err(usage.into()),
     };
-    if bytes != run.messages * DATA_BYTES as u64 {
+    if run.file.is_empty() && bytes != run.messages * DATA_BYTES as u64 {
         return Err(format!("{case} handled {bytes} bytes for {} messages", run.messages).into());
     }
     println!("{}", json!({"seconds": time.as_secs_f64(), "rows": run.messages, "peak_bytes": peak_bytes()}));

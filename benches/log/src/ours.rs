@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use rangeio::Source;
 use rangeio::log::{Cursor, Log, Message, Next, Options, Subscriber};
 
 use crate::{COMMIT_EVERY, DATA_BYTES, PARTITIONS, Result, Run, Timed, data, key};
@@ -42,6 +43,27 @@ pub fn read(run: &Run, deduplicates: bool) -> Result<Timed> {
     // The last untimed batch may have reached into the timed messages.
     let early = passed - run.untimed * DATA_BYTES as u64;
     Ok((began.elapsed().mul_f64((bytes + early) as f64 / bytes as f64), bytes + early))
+}
+
+/// Prints the number of messages.
+pub fn import(run: &Run) -> Result<()> {
+    let mut reader = Source::new(&run.file, &rangeio::Options::new())?.reader()?;
+    println!("{}", open(run)?.publisher(&run.topic, &Options::new())?.import(&mut reader, &Options::new())?);
+    Ok(())
+}
+
+pub fn decode(run: &Run) -> Result<Timed> {
+    let options = Options::new().topic(&run.topic).decode(true).with("writer_schemas", &run.file)?;
+    let subscriber = open(run)?.subscriber(&run.subscription, &options)?;
+    let (mut rows, mut committed, began) = (0, 0, Instant::now());
+    while let Next::Messages(batch) = subscriber.next_batch(Duration::MAX)? {
+        rows += batch.num_rows() as u64;
+        if rows - committed >= COMMIT_EVERY || rows == run.messages {
+            subscriber.commit()?;
+            committed = rows;
+        }
+    }
+    if rows == run.messages { Ok((began.elapsed(), 0)) } else { Err(format!("{rows} rows were decoded").into()) }
 }
 
 fn take(subscriber: &Subscriber, messages: u64) -> Result<u64> {

@@ -4,6 +4,7 @@
 
 mod digest;
 mod floor;
+mod messages;
 mod ours;
 mod peer;
 mod writing;
@@ -36,6 +37,7 @@ fn peak_bytes() -> Option<u64> {
 fn main() -> Result<()> {
     let library = ours::Library::open(&std::env::args().nth(1).ok_or("usage: rangeio-bench LIBRARY")?)?;
     let (mut payloads, mut batches) = (floor::Payloads::default(), writing::Input::default());
+    let mut messages = messages::Loaded::default();
     for line in std::io::stdin().lines() {
         let request: Request = serde_json::from_str(&line?)?;
         let mut digest = request.check.then(Digest::default);
@@ -43,6 +45,8 @@ fn main() -> Result<()> {
             payloads.load(&request.path)?;
         } else if request.reader.ends_with("-writer") {
             batches.load(&request)?;
+        } else if request.reader.ends_with("-decoder") {
+            messages.load(&request.path)?;
         }
         let start = Instant::now();
         let rows = match request.reader.as_str() {
@@ -51,6 +55,8 @@ fn main() -> Result<()> {
             "arrow-avro" => peer::read(&request, digest.as_mut())?,
             "rangeio-writer" => batches.write(Some(&library), &request, digest.as_mut())?,
             "arrow-avro-writer" => batches.write(None, &request, digest.as_mut())?,
+            "rangeio-decoder" => library.decode(&messages.0[&request.path], &request, digest.as_mut())?,
+            "arrow-avro-decoder" => messages.0[&request.path].by_peer(&request, digest.as_mut())?,
             "floor" => payloads.decompress()?,
             other => return Err(format!("unknown reader {other}").into()),
         };

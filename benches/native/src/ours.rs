@@ -4,11 +4,12 @@ use std::ffi::{CStr, CString, c_char, c_void};
 use std::io::Write;
 use std::ptr::null_mut;
 
-use arrow_array::ffi::FFI_ArrowArray;
+use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
-use arrow_array::{RecordBatch, RecordBatchIterator};
+use arrow_array::{RecordBatch, RecordBatchIterator, StructArray};
 
 use crate::digest::Digest;
+use crate::messages::Messages;
 use crate::{Request, Result};
 
 type Handle = *mut c_void;
@@ -116,6 +117,35 @@ impl Library {
             self.free("rangeio_writer_options_free", options)?;
             self.free("rangeio_writer_free", writer)
         }
+    }
+
+    pub(crate) fn decode(&self, messages: &Messages, request: &Request, mut digest: Option<&mut Digest>) -> Result<usize> {
+        #[repr(C)]
+        struct Bytes(*const u8, usize);
+        let writers = messages.schemas.iter().map(|schema| (c"writer_schema", &**schema));
+        let (mut decoder, mut rows) = (null_mut(), 0);
+        // SAFETY: the calls follow the header.
+        unsafe {
+            let options = self.0.get::<unsafe extern "C" fn() -> Handle>(b"rangeio_decoder_options_new")?();
+            for (key, value) in writers.chain([(c"schema", messages.reader_schema())]) {
+                let value = CString::new(value)?;
+                call!(self, "rangeio_decoder_options_set", options => Handle, key.as_ptr() => *const c_char, value.as_ptr() => *const c_char);
+            }
+            call!(self, "rangeio_decoder_new", options => Handle, &mut decoder => *mut Handle);
+            for some in messages.payloads.chunks(request.batch_rows.ok_or("no batch size")?) {
+                let payloads = Vec::from_iter(some.iter().map(|payload| Bytes(payload.as_ptr(), payload.len())));
+                let (mut batch, mut schema) = (FFI_ArrowArray::empty(), FFI_ArrowSchema::empty());
+                let wanted = if digest.is_some() { &raw mut schema } else { null_mut() };
+                call!(self, "rangeio_decoder_decode", decoder => Handle, payloads.as_ptr() => *const Bytes, payloads.len() => usize, &mut batch => *mut FFI_ArrowArray, wanted => *mut FFI_ArrowSchema);
+                rows += batch.len();
+                if let Some(digest) = &mut digest {
+                    digest.add(&StructArray::from(from_ffi(batch, &schema)?).into());
+                }
+            }
+            self.free("rangeio_decoder_options_free", options)?;
+            self.free("rangeio_decoder_free", decoder)?;
+        }
+        Ok(rows)
     }
 
     /// Opens ranges all over the file, each as far as finding its first block. Returns how many.

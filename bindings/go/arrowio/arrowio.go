@@ -1,4 +1,5 @@
-// Package arrowio gives the records of a rangeio reader or scan as arrow-go batches, without a copy.
+// Package arrowio gives the records of a rangeio reader or scan, and decoded messages, as arrow-go batches, without
+// a copy.
 //
 // A batch's memory is native. It lasts until the batch is released, even if its reader or scan is closed first.
 package arrowio

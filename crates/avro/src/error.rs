@@ -24,7 +24,7 @@ pub enum ErrorKind {
     Changed,
     /// A file is not an Avro container file.
     NotAvro,
-    /// A file is truncated or corrupt.
+    /// A file is truncated or corrupt, or a message is malformed or of an unknown schema.
     Damaged,
     /// Schema text is not a valid schema.
     InvalidSchema,
@@ -100,6 +100,8 @@ struct Details {
     path: Option<String>,
     offset: Option<u64>,
     record: Option<u64>,
+    /// Which message it is, in words. They stand for the path and the offset.
+    message: Option<String>,
     /// Innermost first, because names are added while the error travels outwards.
     fields: Vec<String>,
     retryable: bool,
@@ -130,6 +132,7 @@ impl Error {
             path: None,
             offset: None,
             record: None,
+            message: None,
             fields: Vec::new(),
             retryable: false,
             out_of_memory: false,
@@ -260,6 +263,27 @@ impl Error {
         self
     }
 
+    /// `place` says which message has this index or offset. It replaces an earlier one.
+    #[cold]
+    pub fn in_message(mut self, place: String, path: Option<String>, offset: u64) -> Self {
+        if let (None, Some(file)) = (&self.0.message, &self.0.path) {
+            self.0.cause = format!("{file}: {}", self.0.cause);
+        }
+        (self.0.message, self.0.path, self.0.offset, self.0.record) = (Some(place), path, Some(offset), None);
+        self
+    }
+
+    /// The index or offset of the message concerned.
+    pub fn message_position(&self) -> Option<u64> {
+        self.0.message.as_ref().and(self.0.offset)
+    }
+
+    #[cold]
+    pub(crate) fn reworded(mut self, phrases: &[(&str, &str)]) -> Self {
+        self.0.cause = phrases.iter().fold(self.0.cause, |cause, (old, new)| cause.replace(old, new));
+        self
+    }
+
     #[cold]
     pub fn in_field(mut self, name: &str) -> Self {
         match self.0.fields.len() {
@@ -301,12 +325,12 @@ impl Error {
         self.0.kind
     }
 
-    /// The file concerned.
+    /// The file concerned or, for a message of a log, `TOPIC/PARTITION`.
     pub fn path(&self) -> Option<&str> {
         self.0.path.as_deref()
     }
 
-    /// The offset of the block concerned.
+    /// The offset of the block concerned. For a message, its offset in a log, or its index among a call's payloads.
     pub fn offset(&self) -> Option<u64> {
         self.0.offset
     }
@@ -319,10 +343,10 @@ impl Error {
 
 impl fmt::Display for Details {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(path) = &self.path {
-            write!(f, "{path}: ")?;
+        if let Some(place) = self.message.as_ref().or(self.path.as_ref()) {
+            write!(f, "{place}: ")?;
         }
-        if let Some(offset) = self.offset {
+        if let Some(offset) = self.offset.filter(|_| self.message.is_none()) {
             write!(f, "block at offset {offset}: ")?;
         }
         if let Some(record) = self.record {

@@ -5,6 +5,9 @@ pub use crate::container::snappy::compare_snappy;
 #[cfg(any(debug_assertions, feature = "fuzzing"))]
 pub use crate::decode::{Accepted, Comparison};
 pub use crate::decode::{BaseType, CellKind, Cells, Chunks, Content, Datum};
+pub use crate::messages::{
+    Checked, Framer, Part, Payload, RecordSchema, Registry, Store, are_confusable, fingerprint_of, read_schema,
+};
 #[cfg(feature = "runtime")]
 pub use crate::runtime::Runtime;
 pub use crate::schema::{OutlineEntry, PartitionKey, PartitionType};
@@ -15,6 +18,10 @@ pub use crate::storage::{
 pub use crate::sync::lock;
 pub use crate::system::threads_that_fit;
 pub use crate::writer::Destination;
+
+pub mod secrets {
+    pub use crate::options::secrets::{Secret, resolve, secret};
+}
 
 pub mod stack {
     pub use crate::stack::{guarded, guarded_at, or_error, with_room};

@@ -3,7 +3,8 @@
 //!
 //! A [`Source`] names files and the [`Options`] to read them by. [`Source::scan`] reads all of it on several
 //! threads. [`Source::split`] cuts it into pieces for threads or machines of your own, where a [`Reader`]
-//! gives Arrow batches or records, and its [`Control`] hands unread work to someone else. A [`Writer`] writes files.
+//! gives Arrow batches or records, and its [`Control`] hands unread work to someone else. A [`Writer`] writes files,
+//! and a [`Decoder`] reads Avro in messages.
 //!
 //! ```
 //! # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/trips.avro");
@@ -26,6 +27,7 @@ mod error;
 pub mod internal;
 mod lanes;
 mod memory;
+mod messages;
 mod options;
 mod processor;
 mod range;
@@ -46,9 +48,12 @@ pub use arrow_schema;
 pub use container::{BlockInfo, Header};
 pub use decode::JsonStyle;
 pub use error::{Error, ErrorKind, Result};
+pub use messages::Decoder;
 #[doc(hidden)]
 pub use options::OptionInfo;
-pub use options::{Codec, EmptyMatch, InvalidUtf8, LogicalTypes, OnDamage, Options, WriterOptions};
+pub use options::{
+    Codec, DecoderOptions, EmptyMatch, Framing, InvalidUtf8, LogicalTypes, OnDamage, Options, WriterOptions,
+};
 pub use range::{Progress, UNBOUNDED};
 pub use source::{
     BatchReader, BlockList, Control, Damage, Reader, Record, RecordBlock, Records, Scan, ScanControl, Source,

@@ -13,6 +13,7 @@ use crate::batch::Spares;
 use crate::cursor::Cursor;
 use crate::event::Event;
 use crate::history::Witness;
+use crate::listing::ListedTopic;
 use crate::message::{Message, Outgoing};
 use crate::name::Name;
 use crate::options::ParsedOptions;
@@ -33,6 +34,14 @@ pub(crate) trait Backend: Send + Sync {
     /// Deletes the messages before cursors that are within their partitions.
     fn trim(&self, topic: &Name, cursors: &[Cursor], stop: &dyn Stop) -> Result<()>;
 
+    /// With its messages, and the cursors in it.
+    fn delete_topic(&self, topic: &Name, stop: &dyn Stop) -> Result<()>;
+
+    fn delete_subscription(&self, subscription: &Name, stop: &dyn Stop) -> Result<()>;
+
+    /// `parent` is Pub/Sub Lite's project and location, and is for no other backend.
+    fn list(&self, parent: Option<&str>, stop: &dyn Stop) -> Result<Vec<ListedTopic>>;
+
     fn topic(&self, topic: &Name, stop: &dyn Stop) -> Result<Arc<dyn Topic>>;
 
     /// Needed only where the first commit does not create a subscription.
@@ -42,6 +51,11 @@ pub(crate) trait Backend: Send + Sync {
 
     fn subscription(&self, subscription: &Name, topic: Option<&Name>, stop: &dyn Stop)
     -> Result<Arc<dyn Subscription>>;
+
+    /// One that has no cursors, and is never committed.
+    fn passing_subscription(&self, topic: &Name, stop: &dyn Stop) -> Result<Arc<dyn Subscription>> {
+        self.subscription(&Name::passing()?, Some(topic), stop)
+    }
 
     fn sink(&self, topic: &Name, options: &ParsedOptions, acks: Arc<Acks>, stop: &dyn Stop) -> Result<Arc<dyn Sink>>;
 
@@ -96,6 +110,11 @@ pub(crate) trait Topic: Send + Sync {
         true
     }
 
+    /// The schemas that imports have stored, oldest first. `None` if the backend keeps none.
+    fn schemas(&self, _stop: &dyn Stop) -> Result<Option<Vec<String>>> {
+        Ok(None)
+    }
+
     /// For each partition, the first message published at or after `time`, if there is one.
     fn offsets_at(&self, partitions: &[u32], time: SystemTime, stop: &dyn Stop) -> Result<Vec<Option<u64>>>;
 }
@@ -126,6 +145,11 @@ pub(crate) trait Sink: Send + Sync {
 
     /// Refuses a message that the backend cannot hold as it is.
     fn check(&self, _message: &Message) -> Result<()> {
+        Ok(())
+    }
+
+    /// Makes the schema of messages that are about to be sent durable, if the backend keeps schemas.
+    fn keep_schema(&self, _schema: &str, _stop: &dyn Stop) -> Result<()> {
         Ok(())
     }
 
@@ -162,4 +186,8 @@ pub(crate) fn replaced(topic: &str) -> Error {
 
 pub(crate) fn no_subscription(subscription: &str) -> Error {
     Error::new(ErrorKind::NotFound, format!("subscription {subscription} does not exist; name its topic to start it"))
+}
+
+pub(crate) fn nothing_to_delete(subscription: &str) -> Error {
+    Error::new(ErrorKind::NotFound, format!("subscription {subscription} does not exist"))
 }

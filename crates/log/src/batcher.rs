@@ -8,11 +8,16 @@ use crate::batch::{MessageBatch, Spares};
 use crate::cursor::Cursor;
 use crate::dedupe::Deduplicator;
 use crate::event::Event;
+use crate::message::Received;
 use crate::options::ParsedOptions;
 use crate::positions::Positions;
 use crate::stop::{Stop, lock_or_stop};
 use rangeio_avro::internal::lock;
 use rangeio_avro::{ErrorKind, Result};
+
+/// Says how many of a batch's first messages are handed over, which is at least one. The rest are read again.
+/// It runs before the positions move, so that no commit can pass a message that it refuses.
+pub(crate) type Screen<'a> = dyn FnMut(&[&Received]) -> Result<usize> + 'a;
 
 pub(crate) struct Batcher {
     fetcher: Box<dyn Fetcher>,
@@ -58,6 +63,7 @@ impl Batcher {
         wait: Duration,
         positions: &Mutex<Positions>,
         deduplicator: Option<&Mutex<Deduplicator>>,
+        screen: Option<&mut Screen<'_>>,
         stop: &dyn Stop,
     ) -> Result<MessageBatch> {
         self.align(&mut lock(positions))?;
@@ -92,11 +98,13 @@ impl Batcher {
             return Ok(self.spares.lend(Vec::new()));
         }
         let verdicts = judged.transpose()?;
+        let is_cut = screen.map(|screen| self.cut(verdicts.as_deref(), screen)).transpose()? == Some(true);
         let left = |(partition, left): (u32, usize)| (partition, left.saturating_sub(self.events.len()));
         self.laggard = laggard.map(left).filter(|(_, left)| *left > 0);
         let finished = positions.advance(&self.events);
         let paused = finished.into_iter().try_for_each(|partition| self.fetcher.pause(partition));
-        positions.is_fetcher_stale = gathered.is_err() || paused.is_err() || (is_catching_up && self.laggard.is_none());
+        positions.is_fetcher_stale =
+            is_cut || gathered.is_err() || paused.is_err() || (is_catching_up && self.laggard.is_none());
 
         let mut verdicts = verdicts.into_iter().flatten();
         let mut batch = Vec::with_capacity(self.events.len());
@@ -106,6 +114,18 @@ impl Batcher {
         }));
         self.allowed -= batch.len();
         Ok(self.spares.lend(batch))
+    }
+
+    /// Drops the events from the first message that `screen` refuses. Says whether there was one.
+    fn cut(&mut self, verdicts: Option<&[bool]>, screen: &mut Screen<'_>) -> Result<bool> {
+        let mut verdicts = verdicts.unwrap_or_default().iter();
+        let passed = self.events.iter().enumerate().filter_map(|(place, event)| match event {
+            Event::Message(received) => verdicts.next().unwrap_or(&true).then_some((place, received)),
+            Event::Reached(_) => None,
+        });
+        let (places, messages): (Vec<usize>, Vec<&Received>) = passed.unzip();
+        let accepted = if messages.is_empty() { 0 } else { screen(&messages)? };
+        Ok(places.get(accepted).map(|&place| self.events.truncate(place)).is_some())
     }
 
     fn align(&mut self, positions: &mut Positions) -> Result<()> {

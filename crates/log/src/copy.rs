@@ -1,6 +1,7 @@
 //! Copies a subscription's messages to a topic, which may be in another log.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
@@ -12,6 +13,7 @@ use crate::publisher::Publisher;
 use crate::stop::Stop;
 use crate::subscriber::{Next, Subscriber};
 use crate::time;
+use rangeio_avro::internal::fingerprint_of;
 use rangeio_avro::{Error, ErrorKind, Result};
 
 /// Holds a copied message's first publish time, in RFC 3339.
@@ -64,6 +66,7 @@ impl Subscriber {
         let topic_hash = Sha256::new_with_prefix(Sha256::digest(&self.shared.identity));
         let (mut read, written_before) = (0, publisher.acknowledged());
         let (mut safe, unsettled) = (self.positions(), Cell::new(0));
+        let mut fingerprints = HashSet::new();
         let mut settle = || {
             let positions = self.positions();
             publisher.flush()?;
@@ -80,6 +83,7 @@ impl Subscriber {
                     Ok(Next::Messages(batch)) => {
                         read += batch.len() as u64;
                         unsettled.set(unsettled.get() + batch.len());
+                        self.copy_schemas(&batch, &mut fingerprints, publisher)?;
                         batch.into_iter().try_for_each(|received| relay(received, &topic_hash, publisher))?;
                     }
                     Ok(Next::Timeout) => {}
@@ -93,6 +97,17 @@ impl Subscriber {
         // A later commit must not pass messages that may not have arrived.
         copy().inspect_err(|_| self.rewind(&safe, unsettled.get()))?;
         Ok(Copied { read, written: publisher.acknowledged() - written_before })
+    }
+
+    /// Passes the topic's stored schemas on whenever a message may need one that is new.
+    fn copy_schemas(&self, batch: &[Received], met: &mut HashSet<[u8; 8]>, publisher: &Publisher) -> Result<()> {
+        let before = met.len();
+        met.extend(batch.iter().filter_map(|received| fingerprint_of(received.message.data.as_deref()?)));
+        if met.len() == before {
+            return Ok(());
+        }
+        let schemas = self.shared.subscription.topic().schemas(&self.cancel_check)?;
+        schemas.iter().flatten().try_for_each(|schema| publisher.keep_schema(schema))
     }
 }
 

@@ -1,18 +1,19 @@
 //! Publishes Avro records with ids that are the same on every run.
 
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use sha2::{Digest, Sha256};
 
 use crate::ids;
 use crate::message::Message;
-use crate::options::{IMPORTING, Options, PayloadFormat};
+use crate::options::{IMPORTING, Options, PayloadFormat, REGISTRY};
 use crate::publisher::Publisher;
+use crate::stop::Stop;
 use rangeio_avro::JsonStyle;
-use rangeio_avro::internal::{BaseType, Content, Datum, UNKNOWN_SIZE};
+use rangeio_avro::internal::{BaseType, Content, Datum, Framer, Registry, UNKNOWN_SIZE};
 use rangeio_avro::{Error, Result};
-use rangeio_avro::{Reader, Record, Source};
-
-/// What starts Avro's single-object encoding, before the schema's fingerprint.
-const SINGLE_OBJECT_MARK: [u8; 2] = [0xc3, 0x01];
+use rangeio_avro::{Reader, Record, RecordBlock, Source};
 
 impl Publisher {
     /// Publishes each record of a new `reader`, flushes, and returns how many there were.
@@ -20,25 +21,25 @@ impl Publisher {
     /// A record's id is made from its file's location, its block's offset and bytes, and its index. So an import
     /// that was interrupted is simply run again, and a deduplicating subscriber sees each record once.
     pub fn import(&self, reader: &mut Reader, options: &Options) -> Result<u64> {
-        let options = options.parsed_for("an import", &[IMPORTING])?;
+        let (values, registry) =
+            (options.parsed_for("an import", &[IMPORTING, REGISTRY])?, Registry::new(options.of_decoder())?);
+        if values.format == PayloadFormat::Confluent && registry.is_none() {
+            return Err(Error::argument("format=confluent needs the option schema_registry"));
+        }
         let (mut record_ids, mut count) = (RecordIds::for_reader(reader)?, 0);
-        let mut fingerprint = (None, [0; 8]);
+        let mut framers = Framers { publisher: self, registry, by_schema: HashMap::new(), current: None };
         let mut message = Message::default();
         while reader.next_record()?.is_some() {
             // SAFETY: the reader has just given a record.
             let record = unsafe { reader.current_record() }?;
             let data = message.data.get_or_insert_default();
-            if options.format == PayloadFormat::Json {
+            if values.format == PayloadFormat::Json {
                 *data = record.to_json(JsonStyle::Plain)?.into_bytes();
             } else {
-                let block = record.as_block();
-                if fingerprint.0.replace(block.schema_number()) != Some(block.schema_number()) {
-                    fingerprint.1 = block.schema_fingerprint();
-                }
-                data.clear();
-                [&SINGLE_OBJECT_MARK, &fingerprint.1[..], record.data()].iter().for_each(|part| data.extend(*part));
+                let framer = framers.of(record.as_block()).map_err(|error| error.in_file(record.path()))?;
+                framer.frame(record.data(), data);
             }
-            if let Some(field) = &options.key {
+            if let Some(field) = &values.key {
                 message.key = key_of(&record.datum()?, field).map_err(|error| record.locate(error))?;
             }
             self.check(&message).map_err(|error| record.locate(error))?;
@@ -46,6 +47,36 @@ impl Publisher {
             count += 1;
         }
         self.flush().map(|()| count)
+    }
+}
+
+/// Registers or stores each schema before the first message that needs it.
+struct Framers<'a> {
+    publisher: &'a Publisher,
+    registry: Option<Registry>,
+    by_schema: HashMap<String, Rc<Framer>>,
+    /// With the reader's number for its schema.
+    current: Option<(u64, Rc<Framer>)>,
+}
+
+impl Framers<'_> {
+    fn of(&mut self, block: &RecordBlock<'_>) -> Result<&Framer> {
+        let (number, publisher) = (block.schema_number(), self.publisher);
+        let framer = match self.current.take().filter(|current| current.0 == number) {
+            Some((_, framer)) => framer,
+            None if self.by_schema.contains_key(block.schema()) => self.by_schema[block.schema()].clone(),
+            None => {
+                let (schema, is_cancelled) = (block.schema(), || publisher.cancel_check.is_set());
+                let framer = match &mut self.registry {
+                    Some(registry) => {
+                        Framer::confluent(registry.register(publisher.topic(), schema, &is_cancelled)?, schema)
+                    }
+                    None => publisher.keep_schema(schema).map(|()| Framer::single_object(block.schema_fingerprint())),
+                };
+                self.by_schema.entry(schema.to_owned()).or_insert(Rc::new(framer?)).clone()
+            }
+        };
+        Ok(&self.current.insert((number, framer)).1)
     }
 }
 

@@ -35,6 +35,8 @@ mod commits;
 mod copy;
 mod cursor;
 mod database;
+mod decoded;
+mod decoders;
 mod dedupe;
 mod embedded;
 mod event;
@@ -44,6 +46,7 @@ mod ids;
 mod import;
 #[cfg(feature = "kafka")]
 mod kafka;
+mod listing;
 #[cfg(feature = "pubsublite")]
 mod lite;
 mod log;
@@ -55,21 +58,26 @@ mod positions;
 mod publisher;
 mod replacement;
 mod routing;
-mod secrets;
+mod setting_name;
 mod stop;
 mod subscriber;
 #[doc(hidden)]
 pub mod time;
+mod unsubscribed;
 mod worker;
 
 pub use batch::MessageBatch;
 pub use copy::Copied;
 pub use cursor::{Cursor, PartitionStatus, SeekTarget};
+#[doc(hidden)]
+pub use decoders::Decoded;
 pub use export::Exported;
 pub use ids::ID_ATTRIBUTE;
+#[doc(hidden)]
+pub use listing::ListedTopic;
 pub use log::Log;
 pub use message::{Message, Received};
-pub use options::{IdSource, OnMissingId, Options, PayloadFormat, TimeDomain};
+pub use options::{IdSource, MessageColumn, OnMissingId, Options, PayloadFormat, TimeDomain};
 pub use publisher::Publisher;
 pub use rangeio_avro::Codec;
 pub use routing::Routing;

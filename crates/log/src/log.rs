@@ -9,13 +9,16 @@ use crate::backend::{Backend, Subscription, Topic};
 use crate::commits::Commits;
 use crate::cursor::{Cursor, PartitionStatus, partitions_of};
 use crate::dedupe::StateFile;
+use crate::listing::ListedTopic;
 use crate::name::Name;
-use crate::options::{BATCHING, CONNECTING, DEDUPLICATING, LITE, Options, READING, WRITING};
+use crate::options::{BATCHING, CONNECTING, DECODING, DEDUPLICATING, LITE, Options, READING, REGISTRY, WRITING};
 use crate::publisher::Publisher;
 use crate::stop::{CancelCheck, Stop};
 use crate::subscriber::Subscriber;
+use crate::unsubscribed::{Unsubscribed, needs_subscription};
 use rangeio_avro::{Error, ErrorKind, Result};
 
+const SUBSCRIBING: [&str; 5] = [BATCHING, READING, DEDUPLICATING, DECODING, REGISTRY];
 const MAX_CREATED_PARTITIONS: u32 = 10_000;
 
 /// A log of topics, each with numbered partitions, and of subscriptions, each with a cursor per partition.
@@ -189,9 +192,56 @@ impl Log {
     /// A subscriber that starts at the subscription's committed cursors.
     pub fn subscriber(&self, subscription: &str, options: &Options) -> Result<Subscriber> {
         let stop = self.begin()?;
-        let options = options.parsed_for("a subscriber", &[BATCHING, READING, DEDUPLICATING])?;
-        let found = self.subscription(subscription, options.topic.as_deref(), stop)?;
-        Subscriber::new(Name::subscription(subscription)?, found, &self.state, self.commits.clone(), options, stop)
+        let values = options.parsed_for("a subscriber", &SUBSCRIBING)?;
+        let found = self.subscription(subscription, values.topic.as_deref(), stop)?;
+        let (name, commits) = (Name::subscription(subscription)?, self.commits.clone());
+        Subscriber::new(name, found, &self.state, commits, (values, options.of_decoder()), stop)
+    }
+
+    /// A subscriber without a subscription, to the topic that the options name. It cannot commit.
+    #[doc(hidden)]
+    pub fn browse(&self, options: &Options) -> Result<Subscriber> {
+        let (stop, values) = (self.begin()?, options.parsed_for("a subscriber", &SUBSCRIBING)?);
+        let topic = values.topic.as_deref().ok_or_else(|| Error::argument("name a subscription or a topic"))?;
+        if values.deduplicate {
+            return Err(needs_subscription("deduplicating").with_advice("any new name will do"));
+        }
+        let found = Arc::new(Unsubscribed(self.backend.passing_subscription(&Name::topic(topic)?, stop)?));
+        Subscriber::new(
+            Name::passing()?,
+            found,
+            &self.state,
+            self.commits.clone(),
+            (values, options.of_decoder()),
+            stop,
+        )
+    }
+
+    /// The topics, by name. Pub/Sub Lite needs the `parent` of their paths.
+    #[doc(hidden)]
+    pub fn list(&self, parent: Option<&str>) -> Result<Vec<ListedTopic>> {
+        let mut topics = self.backend.list(parent, self.begin()?)?;
+        topics.sort_by(|one, other| one.name.cmp(&other.name));
+        Ok(topics)
+    }
+
+    /// Deletes a topic with its messages, its schemas, and the cursors and seen ids of its subscriptions.
+    #[doc(hidden)]
+    pub fn delete_topic(&self, topic: &str) -> Result<()> {
+        let (stop, name) = (self.begin()?, Name::topic(topic)?);
+        let identity = self.backend.topic(&name, stop)?.identity(stop)?;
+        self.backend.delete_topic(&name, stop)?;
+        self.state.forget(&identity, None, stop)
+    }
+
+    /// Deletes a subscription's cursors and seen ids.
+    #[doc(hidden)]
+    pub fn delete_subscription(&self, subscription: &str) -> Result<()> {
+        let (stop, name) = (self.begin()?, Name::subscription(subscription)?);
+        // It may have no topic any more or, on Kafka, several. Ids that stay behind drop only copies.
+        let identity = self.subscription(subscription, None, stop).and_then(|found| found.topic().identity(stop));
+        self.backend.delete_subscription(&name, stop)?;
+        identity.iter().try_for_each(|identity| self.state.forget(identity, Some(name.short()), stop))
     }
 
     /// What ends a call's waits. It fails if the call is cancelled already.

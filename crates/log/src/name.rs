@@ -1,5 +1,6 @@
 //! Names of topics and subscriptions: bare, or Pub/Sub Lite's full paths.
 
+use crate::ids;
 use rangeio_avro::{Error, Result};
 
 const MAX_NAME_BYTES: usize = 255;
@@ -16,6 +17,11 @@ impl Name {
 
     pub(crate) fn subscription(text: &str) -> Result<Self> {
         Self::parse(text, "subscription")
+    }
+
+    /// A subscription's name that nobody else has.
+    pub(crate) fn passing() -> Result<Self> {
+        Ok(Self { given: format!("rangeio-{:016x}", u64::from_ne_bytes(ids::random()?)) })
     }
 
     fn parse(text: &str, kind: &str) -> Result<Self> {

@@ -8,18 +8,21 @@ use crate::cursor::{MAX_PARTITIONS, SeekTarget};
 use crate::history::History;
 use crate::ids::ID_ATTRIBUTE;
 use crate::routing::Routing;
-use crate::{secrets, time};
+use crate::{setting_name, time};
 use rangeio_avro::OptionInfo;
+use rangeio_avro::internal::secrets::{self, Secret, secret};
 use rangeio_avro::internal::table::{
     boolean, choices, count, in_seconds, options, positive_size, seconds, text, unknown,
 };
-use rangeio_avro::{Codec, Error, Result};
+use rangeio_avro::{Codec, DecoderOptions, Error, Result};
 
 pub(crate) const CONNECTING: &str = "Connecting";
 pub(crate) const BATCHING: &str = "Batching";
 pub(crate) const WRITING: &str = "Writing";
 pub(crate) const READING: &str = "Reading";
 pub(crate) const DEDUPLICATING: &str = "Deduplicating";
+pub(crate) const DECODING: &str = "Decoding";
+pub(crate) const REGISTRY: &str = "Schema registry";
 pub(crate) const IMPORTING: &str = "Importing";
 pub(crate) const EXPORTING: &str = "Exporting";
 pub(crate) const COPYING: &str = "Copying";
@@ -50,6 +53,7 @@ pub struct Options {
     given: BTreeSet<String>,
     values: ParsedOptions,
     kafka: KafkaSettings,
+    decoder: DecoderOptions,
     /// What typed methods could not set, by key. It is reported when the options are used.
     refused: BTreeMap<String, Error>,
 }
@@ -62,15 +66,6 @@ impl fmt::Debug for Options {
     /// Only the keys, since a secret may be given for any of them by mistake.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Options").field(&self.given).finish()
-    }
-}
-
-#[derive(Clone)]
-pub(crate) struct Secret(pub(crate) String);
-
-impl fmt::Debug for Secret {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("<hidden>")
     }
 }
 
@@ -107,6 +102,20 @@ choices! {
         Avro = "avro",
         /// Plain JSON.
         Json = "json",
+        /// Confluent's framing, with the id that a schema registry gives the schema.
+        Confluent = "confluent",
+    }
+
+    /// What a decoded row can tell of its message. The column's name is the word with `_` before it.
+    MessageColumn {
+        /// Its key, as bytes or decoded.
+        Key = "key",
+        /// Its partition.
+        Partition = "partition",
+        /// Its offset there.
+        Offset = "offset",
+        /// When it was published.
+        PublishTime = "publish_time",
     }
 }
 
@@ -122,7 +131,7 @@ options! {
     [LITE]
     google_application_credentials(&str): Option<String> = None, text, "FILE",
         "A service account's key file [default: Google's usual places]";
-    google_bearer_token(&str): Option<Secret> = None, |value: &str| Some(Some(Secret(value.trim().to_owned()))), "TEXT",
+    google_bearer_token(&str): Option<Secret> = None, secret, "TEXT",
         "An OAuth access token, or ${env:NAME} or ${file:PATH} that holds it";
     anonymous(bool): bool = false, boolean, "true|false", "Send no credentials, and look for none";
     plaintext(bool): bool = false, boolean, "true|false", "Use no TLS, with a server of your own";
@@ -177,11 +186,17 @@ options! {
     max_ids(usize): usize = 50_000_000, |value| count(value).filter(|&most| most <= 2_000_000_000), "1..2000000000",
         "Most ids to remember, at up to 42 bytes of memory each [default: 50000000]";
 
+    [DECODING]
+    decode(bool): bool = false, boolean, "true|false", "Read each message's data as an Avro record";
+    decode_keys(bool): bool = false, boolean, "true|false", "Read each key as an Avro record";
+    message_columns(impl IntoIterator<Item = MessageColumn> => listed): Vec<MessageColumn> = Vec::new(), column_list,
+        "key,partition,offset,publish_time", "Which of these a decoded row has too, as _key and so on [default: none]";
+
     [IMPORTING]
     key(&str): Option<String> = None, text, "FIELD",
         "The field that becomes the key, dotted if nested [default: no key]";
-    format(PayloadFormat): PayloadFormat = PayloadFormat::Avro, PayloadFormat::parse, "avro|json",
-        "Publish a record in Avro's single-object encoding, or as JSON [default: avro]";
+    format(PayloadFormat): PayloadFormat = PayloadFormat::Avro, PayloadFormat::parse, "avro|confluent|json",
+        "Publish a record in Avro's single-object encoding, in Confluent's framing, or as JSON [default: avro]";
 
     [COPYING]
     commit(bool): bool = true, boolean, "true|false", "Commit what has been copied [default: true]";
@@ -194,8 +209,17 @@ options! {
         "How long a file waits to be filled [default: 60]";
 }
 
-fn listed(partitions: impl IntoIterator<Item = u32>) -> String {
-    Vec::from_iter(partitions.into_iter().map(|partition| partition.to_string())).join(",")
+fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
+    Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(",")
+}
+
+fn column_list(value: &str) -> Option<Vec<MessageColumn>> {
+    let mut columns = Vec::new();
+    for word in value.split(',').map(str::trim).filter(|word| !word.is_empty()) {
+        let column = MessageColumn::parse(word.trim_start_matches('_'))?;
+        columns.extend(Some(column).filter(|column| !columns.contains(column)));
+    }
+    Some(columns)
 }
 
 fn spelled(target: SeekTarget) -> String {
@@ -228,28 +252,31 @@ impl Options {
         Self::default()
     }
 
-    /// Describes every option, except those of the form `kafka.NAME`, which set librdkafka's property `NAME`.
+    /// Describes every option, except a decoder's, and `kafka.NAME`, which sets librdkafka's property `NAME`.
     #[doc(hidden)]
     pub fn all() -> &'static [OptionInfo] {
         ALL
     }
 
-    /// Sets one option. An unknown key or a bad value is an error that names it.
+    /// Sets one option, which may be one of a decoder's. An unknown key or a bad value is an error that names it.
     ///
     /// The value of `kafka.NAME` or `google_bearer_token` may be `${env:NAME}` or `${file:PATH}`, which is looked up
     /// when the log is opened.
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
         match key.strip_prefix(KAFKA_PREFIX) {
-            Some(name) if secrets::is_setting_name(name) => {
-                drop(self.kafka.0.insert(name.to_owned(), value.to_owned()))
-            }
+            Some(name) if setting_name::is_plain(name) => drop(self.kafka.0.insert(name.to_owned(), value.to_owned())),
             Some(_) => {
                 let why = "what was given may be secret, and is not shown";
                 return Err(Error::argument(format!("expected a Kafka setting's name, such as sasl.username; {why}")));
             }
             // It may be a whole line of settings.
             None if key.contains(['=', ':']) => return Err(Error::argument("an option's key cannot contain = or :")),
-            None => self.values.set(key, value).ok_or_else(|| unknown(key, ALL))??,
+            None if DecoderOptions::all().iter().any(|option| option.key == key) => {
+                return self.decoder.set(key, value);
+            }
+            None => {
+                self.values.set(key, value).ok_or_else(|| unknown(key, &[ALL, DecoderOptions::all()].concat()))??
+            }
         }
         self.given.insert(key.to_owned());
         self.refused.remove(key);
@@ -260,6 +287,17 @@ impl Options {
     #[must_use]
     pub fn kafka_setting(self, name: &str, value: &str) -> Self {
         self.with_typed(&format!("{KAFKA_PREFIX}{name}"), value)
+    }
+
+    /// Where a subscriber that decodes finds schemas and how it reads, or the registry of an import. This replaces
+    /// all of a decoder's options that were set before.
+    #[must_use]
+    pub fn decoder(self, decoder: DecoderOptions) -> Self {
+        Self { decoder, ..self }
+    }
+
+    pub(crate) fn of_decoder(&self) -> &DecoderOptions {
+        &self.decoder
     }
 
     /// With what `${env:NAME}` and `${file:PATH}` stand for, where they are allowed.
@@ -277,14 +315,26 @@ impl Options {
     /// The values, if all that were set are under the headings that `user` heeds.
     pub(crate) fn parsed_for(&self, user: &str, headings: &[&str]) -> Result<&ParsedOptions> {
         self.refused.values().next().cloned().map_or(Ok(()), Err)?;
-        for key in &self.given {
-            let heading = ALL.iter().find(|option| option.key == key).map_or(CONNECTING, |option| option.heading);
+        let ParsedOptions { decode, decode_keys, format, .. } = self.values;
+        for key in self.given.iter().map(String::as_str).chain(self.decoder.keys()?) {
+            let option = ALL.iter().chain(DecoderOptions::all()).find(|option| option.key == key);
+            let heading = option.map_or(CONNECTING, |option| option.heading);
             if !headings.contains(&heading) {
-                let purpose = if heading == LITE { heading.to_owned() } else { heading.to_lowercase() };
+                let purpose = match heading {
+                    LITE => heading.to_owned(),
+                    REGISTRY => "a schema registry".to_owned(),
+                    _ => heading.to_lowercase(),
+                };
                 return Err(Error::argument(format!("option {key} is for {purpose}, and {user} does not take it")));
             }
-            if heading == DEDUPLICATING && !self.given.contains("deduplicate") {
-                return Err(Error::argument(format!("option {key} does nothing without the option deduplicate")));
+            let (is_needed, condition) = match heading {
+                DEDUPLICATING => (self.given.contains("deduplicate"), "the option deduplicate"),
+                REGISTRY if headings.contains(&IMPORTING) => (format == PayloadFormat::Confluent, "format=confluent"),
+                DECODING | REGISTRY => (decode || decode_keys || key.starts_with("decode"), "the option decode"),
+                _ => continue,
+            };
+            if !is_needed {
+                return Err(Error::argument(format!("option {key} does nothing without {condition}")));
             }
         }
         if self.given.contains("id_attribute") && self.values.id_source != IdSource::Attribute {

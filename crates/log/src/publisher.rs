@@ -64,6 +64,7 @@ pub struct Publisher {
 /// What a publisher and its views have in common.
 struct Shared {
     _refresher: Worker,
+    topic: Name,
     sink: Arc<dyn Sink>,
     acks: Arc<Acks>,
     partitions: Arc<AtomicU32>,
@@ -95,6 +96,7 @@ impl Publisher {
         let turn = AtomicU32::new(u32::from_ne_bytes(ids::random()?) / 2);
         let shared = Shared {
             _refresher: refresher,
+            topic: topic.clone(),
             sink,
             acks,
             partitions,
@@ -162,6 +164,14 @@ impl Publisher {
     pub(crate) fn check(&self, message: &Message) -> Result<()> {
         message.check(self.shared.options.max_message_bytes)?;
         self.shared.sink.check(message)
+    }
+
+    pub(crate) fn topic(&self) -> &str {
+        self.shared.topic.short()
+    }
+
+    pub(crate) fn keep_schema(&self, schema: &str) -> Result<()> {
+        self.shared.sink.keep_schema(schema, &self.cancel_check)
     }
 
     /// For a checked message that may be published again: its copies share an id, and so a partition.

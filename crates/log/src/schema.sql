@@ -1,4 +1,5 @@
 -- The tables of an embedded log, and of a file that only holds seen ids, in format versions 1 and 2.
+-- embedded/schemas.rs adds one more when it is needed.
 
 CREATE TABLE topics (
     id INTEGER PRIMARY KEY,

@@ -38,6 +38,12 @@ impl Stop for CancelCheck {
     }
 }
 
+impl Stop for &dyn Fn() -> bool {
+    fn is_set(&self) -> bool {
+        self()
+    }
+}
+
 impl Stop for AtomicBool {
     fn is_set(&self) -> bool {
         self.load(SeqCst)

@@ -1,6 +1,6 @@
 //! Reads a subscription.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, TryLockError};
@@ -8,9 +8,10 @@ use std::time::{Duration, Instant, SystemTime};
 
 use crate::backend::{Bounds, Subscription, Topic, replaced};
 use crate::batch::MessageBatch;
-use crate::batcher::Batcher;
+use crate::batcher::{Batcher, Screen};
 use crate::commits::Commits;
 use crate::cursor::{Cursor, PartitionStatus, SeekTarget, check_partitions, partitions_of};
+use crate::decoders::Decoders;
 use crate::dedupe::{Deduplicator, StateFile};
 use crate::history::History;
 use crate::monitor;
@@ -21,7 +22,7 @@ use crate::replacement::is_same_topic;
 use crate::stop::{CancelCheck, Stop, lock_or_stop};
 use crate::worker::Worker;
 use rangeio_avro::internal::lock;
-use rangeio_avro::{Error, Result};
+use rangeio_avro::{Damage, DecoderOptions, Error, Result};
 
 /// A waiting call notices a cancel, a drain or a seek within this time.
 const LONGEST_WAIT: Duration = Duration::from_millis(50);
@@ -65,25 +66,39 @@ pub(crate) struct Shared {
     committing: Mutex<()>,
     pub(crate) positions: Arc<Mutex<Positions>>,
     deduplicator: Option<Mutex<Deduplicator>>,
+    pub(crate) decoders: Option<Mutex<Decoders>>,
+    /// Reports that the caller has not taken yet.
+    pub(crate) damage: Mutex<VecDeque<Damage>>,
     pub(crate) name: Name,
     pub(crate) identity: String,
     pub(crate) subscription: Arc<dyn Subscription>,
     commits: Arc<Commits>,
     follows: bool,
-    reads_are_cancelled: AtomicBool,
+    pub(crate) reads_are_cancelled: Arc<AtomicBool>,
     is_draining: AtomicBool,
 }
 
-/// What [`Subscriber::next`] found.
+/// What [`Subscriber::next`] or [`Subscriber::next_batch`] found.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Next {
+pub enum Next<T = MessageBatch> {
     /// At least one message.
-    Messages(MessageBatch),
+    Messages(T),
     /// Nothing yet.
     Timeout,
     /// The head or the `limit` was reached, or the subscriber was drained.
     End,
+}
+
+impl<T> Next<T> {
+    #[doc(hidden)]
+    pub fn try_map<U>(self, change: impl FnOnce(T) -> Result<U>) -> Result<Next<U>> {
+        Ok(match self {
+            Self::Messages(messages) => Next::Messages(change(messages)?),
+            Self::Timeout => Next::Timeout,
+            Self::End => Next::End,
+        })
+    }
 }
 
 impl Subscriber {
@@ -92,9 +107,10 @@ impl Subscriber {
         subscription: Arc<dyn Subscription>,
         state: &StateFile,
         commits: Arc<Commits>,
-        options: &ParsedOptions,
+        (options, decoding): (&ParsedOptions, &DecoderOptions),
         stop: &dyn Stop,
     ) -> Result<Self> {
+        let decoders = Decoders::new(&subscription, options, decoding, stop)?.map(Mutex::new);
         let topic = subscription.topic();
         let count = topic.partitions(stop)?;
         let partitions: Vec<u32> = options.partitions.clone().map_or_else(|| (0..count).collect(), Vec::from_iter);
@@ -136,12 +152,14 @@ impl Subscriber {
             committing: Mutex::default(),
             positions,
             deduplicator,
+            decoders,
+            damage: Mutex::default(),
             name,
             identity,
             subscription,
             commits,
             follows: options.follow,
-            reads_are_cancelled: AtomicBool::new(false),
+            reads_are_cancelled: Arc::default(),
             is_draining: AtomicBool::new(false),
         };
         Ok(Self { shared: Arc::new(shared), cancel_check: CancelCheck::default() })
@@ -165,7 +183,11 @@ impl Subscriber {
 
     /// The next batch of messages. It waits up to `timeout` for the first, and not at all for more.
     pub fn next(&self, timeout: Duration) -> Result<Next> {
-        let (began, stop) = (Instant::now(), &(&self.shared.reads_are_cancelled, &self.cancel_check));
+        self.next_through(None, timeout)
+    }
+
+    pub(crate) fn next_through(&self, mut screen: Option<&mut Screen<'_>>, timeout: Duration) -> Result<Next> {
+        let (began, stop) = (Instant::now(), &(&*self.shared.reads_are_cancelled, &self.cancel_check));
         loop {
             stop.check()?;
             // Another thread's call may hold it for longer than this one may wait.
@@ -189,7 +211,8 @@ impl Subscriber {
                 return Ok(Next::End);
             }
             let wait = timeout.saturating_sub(began.elapsed()).min(LONGEST_WAIT);
-            let messages = batcher.take(wait, &self.shared.positions, self.shared.deduplicator.as_ref(), stop)?;
+            let Shared { positions, deduplicator, .. } = &*self.shared;
+            let messages = batcher.take(wait, positions, deduplicator.as_ref(), screen.as_deref_mut(), stop)?;
             if !messages.is_empty() {
                 return Ok(Next::Messages(messages));
             }

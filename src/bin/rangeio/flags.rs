@@ -4,11 +4,10 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use rangeio::{ErrorKind, OptionInfo, Options, Source, UNBOUNDED};
 
 use crate::failure::Failure;
-use crate::schema_file::read_schema;
 
 /// More would only cost memory.
 const MAX_THREADS: usize = 512;
@@ -45,9 +44,10 @@ impl Default for Flags {
 fn flag(option: &OptionInfo) -> Arg {
     let flag = Arg::new(option.key).long(option.key.replace('_', "-")).help_heading(option.heading).help(option.help);
     match (option.key, option.form) {
-        ("schema", _) => flag
-            .value_name("FILE")
-            .help("Reader schema, as JSON or in an Avro file's header [default: each file's own]"),
+        ("schema", _) => {
+            flag.value_name("FILE").help(option.help.replacen(" [", ", as JSON or in an Avro file's header [", 1))
+        }
+        ("writer_schemas", _) => flag.value_name(option.form).action(ArgAction::Append),
         (_, "true|false") => {
             flag.num_args(0..=1).require_equals(true).default_missing_value("true").value_name(option.form)
         }
@@ -67,8 +67,10 @@ impl<T: Offer> Args for Flags<T> {
 
 impl<T: Offer> FromArgMatches for Flags<T> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let given = |option: &OptionInfo| Some((option.key, matches.get_one::<String>(option.key)?.clone()));
-        Ok(Self(T::options().filter_map(given).collect(), PhantomData))
+        let given = |option: &'static OptionInfo| {
+            matches.get_many::<String>(option.key).into_iter().flatten().map(|value| (option.key, value.clone()))
+        };
+        Ok(Self(T::options().flat_map(given).collect(), PhantomData))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -84,6 +86,10 @@ impl<T> Flags<T> {
 
     pub(crate) fn get(&self, key: &str) -> Option<&str> {
         self.0.iter().find(|given| given.0 == key).map(|given| given.1.as_str())
+    }
+
+    pub(crate) fn is_true(&self, key: &str) -> bool {
+        self.get(key).and_then(rangeio_avro::internal::table::boolean) == Some(true)
     }
 
     /// Sets an option unless it was given.
@@ -128,6 +134,12 @@ impl<T> Flags<T> {
             _ => error.into(),
         })
     }
+}
+
+/// The schema that `--schema` names. `options` give an object store's credentials and the limit on its size.
+pub(crate) fn read_schema(path: &str, options: &Options) -> Result<String, Failure> {
+    let schema = rangeio_avro::internal::read_schema(path, options);
+    schema.map_err(|error| Failure::Failed(format!("cannot read the schema file {error}")))
 }
 
 fn with_option(options: Options, (key, value): (&str, &str)) -> Result<Options, Failure> {

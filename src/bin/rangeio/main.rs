@@ -14,7 +14,6 @@ mod meta;
 mod output;
 mod parallel;
 mod schema;
-mod schema_file;
 mod signals;
 mod splits;
 mod stdout;

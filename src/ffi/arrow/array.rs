@@ -67,6 +67,16 @@ impl ArrowArray {
         private_data: null_mut(),
     };
 
+    /// The same buffers, which releasing this copy leaves alone. `None` if it is released, or holds other arrays.
+    pub(super) fn unowned(&self) -> Option<Self> {
+        unsafe extern "C" fn keep(array: *mut ArrowArray) {
+            // SAFETY: a consumer passes the array that it releases.
+            unsafe { (*array).release = None };
+        }
+        let is_plain = self.release.is_some() && self.n_children == 0 && self.dictionary.is_null();
+        is_plain.then(|| Self { release: Some(keep), ..*self })
+    }
+
     pub(super) fn of_batch(batch: RecordBatch) -> Result<Self> {
         let (_, columns, rows) = batch.into_parts();
         let children = Self::of_each(columns.into_iter(), Self::of)?;

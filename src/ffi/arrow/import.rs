@@ -1,13 +1,14 @@
-//! Takes the record batches of another library's stream.
+//! Takes the record batches of another library's stream, and borrows its arrays.
 
 use std::ffi::{CStr, c_int, c_void};
 
 use arrow_array::ffi::{FFI_ArrowArray, from_ffi_and_data_type};
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
-use arrow_array::{Array, RecordBatch, StructArray};
+use arrow_array::{Array, ArrayRef, RecordBatch, StructArray, make_array};
 use arrow_schema::ffi::FFI_ArrowSchema;
 use arrow_schema::{ArrowError, DataType};
 
+use super::array::ArrowArray;
 use rangeio_avro::internal::stack;
 use rangeio_avro::{Error, ErrorKind, Result};
 
@@ -47,6 +48,25 @@ pub unsafe fn each_batch(
             take(rows.into())?;
         }
     })
+}
+
+/// A view of an array without children, which stays its owner's.
+///
+/// # Safety
+/// `array` is valid Arrow of the type `schema`, and outlives the view.
+pub unsafe fn borrow_array(array: &ArrowArray, schema: &FFI_ArrowSchema) -> Result<ArrayRef> {
+    let mut view = array.unowned().ok_or_else(|| Error::argument("the Arrow array has been released, or is nested"))?;
+    schema.release().ok_or_else(|| Error::argument("the Arrow schema has been released"))?;
+    let unreadable = |error| Error::argument(format!("cannot read the Arrow array: {error}"));
+    // SAFETY: both types have the layout that Arrow fixes, and releasing the view does nothing.
+    unsafe {
+        drop_buffers_of_nulls((&raw mut view).cast(), schema);
+        let view = FFI_ArrowArray::from_raw((&raw mut view).cast());
+        DataType::try_from(schema)
+            .and_then(|type_| from_ffi_and_data_type(view, type_))
+            .map(make_array)
+            .map_err(unreadable)
+    }
 }
 
 /// The start of `struct ArrowArray`.

@@ -11,7 +11,7 @@ pub(super) use arrow_schema::ffi::FFI_ArrowSchema as ArrowSchema;
 use arrow_schema::{DataType, Schema, SchemaRef};
 
 pub(super) use self::array::ArrowArray;
-pub(super) use self::import::each_batch;
+pub(super) use self::import::{borrow_array, each_batch};
 pub(super) use self::stream::ArrowArrayStream;
 use super::damage::Damage;
 use rangeio_avro::internal::stack;
@@ -37,6 +37,12 @@ pub(super) fn next_batch(
         slot.write(schema);
     }
     Ok(batch)
+}
+
+/// Writes the batch's own schema too, if there is a place for it.
+pub(super) fn export_batch(batch: RecordBatch, schema: Option<&mut MaybeUninit<ArrowSchema>>) -> Result<ArrowArray> {
+    let exported = schema.map(|slot| export_schema(batch.schema_ref()).map(|schema| (slot, schema))).transpose()?;
+    ArrowArray::of_batch(batch).inspect(|_| drop(exported.map(|(slot, schema)| slot.write(schema))))
 }
 
 /// An array does not carry its type through this interface, so a consumer would read one of another past its buffers.

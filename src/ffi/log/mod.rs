@@ -1,6 +1,5 @@
 //! The partitioned log: opening it, its options, and its topics and subscriptions.
 
-mod cancel;
 mod cursors;
 mod message;
 mod publisher;
@@ -9,9 +8,9 @@ mod subscriber;
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
-use self::cancel::{CancelCheck, closure_of};
 use self::cursors::{CursorFields, StatusesHandle, cursors_at};
 use super::call::{ErrorOut, free, produce, required, run};
+use super::cancel::{CancelCheck, closure_of};
 use super::error::Status;
 use super::text::Text;
 use rangeio_avro::Result;

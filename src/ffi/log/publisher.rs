@@ -3,10 +3,10 @@
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
-use super::cancel::{CancelCheck, closure_of};
 use super::message::MessageFields;
 use super::{LogHandle, LogOptionsHandle, log_of, options_of};
 use crate::ffi::call::{ErrorOut, array, free, produce, required, run};
+use crate::ffi::cancel::{CancelCheck, closure_of};
 use crate::ffi::error::Status;
 use crate::ffi::reader::{ReaderHandle, state_of};
 use crate::ffi::text::Text;

@@ -4,11 +4,13 @@ use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 use std::time::Duration;
 
-use super::cancel::{CancelCheck, closure_of};
 use super::cursors::{CursorFields, CursorsHandle, StatusesHandle, cursors_at};
 use super::message::{BatchHandle, TimeFields};
 use super::{LogHandle, LogOptionsHandle, log_of, options_of};
+use crate::ffi::arrow::{ArrowArray, ArrowSchema, export_batch, export_schema};
 use crate::ffi::call::{ErrorOut, free, produce, produce_or_end, required, run};
+use crate::ffi::cancel::{CancelCheck, closure_of};
+use crate::ffi::damage::Damage;
 use crate::ffi::error::{RANGEIO_TIMEOUT, Status};
 use crate::ffi::text::{Text, owned};
 use rangeio_avro::{Error, Result};
@@ -79,14 +81,65 @@ pub extern "C" fn rangeio_subscriber_next(
     batch: Option<&mut MaybeUninit<Box<BatchHandle>>>,
     error: ErrorOut<'_>,
 ) -> Status {
+    within(timeout_ms, batch, error, |timeout| {
+        subscriber_of(subscriber)?.next(timeout)?.try_map(|all| Ok(BatchHandle::of(all)))
+    })
+}
+
+fn within<T>(
+    timeout_ms: i64,
+    output: Option<&mut MaybeUninit<T>>,
+    error: ErrorOut<'_>,
+    work: impl FnOnce(Duration) -> Result<Next<T>>,
+) -> Status {
     let mut has_timed_out = false;
-    let status = produce_or_end(batch, error, || {
-        let next =
-            subscriber_of(subscriber)?.next(timeout_ms.try_into().map_or(Duration::MAX, Duration::from_millis))?;
-        has_timed_out = next == Next::Timeout;
-        Ok(if let Next::Messages(messages) = next { Some(BatchHandle::of(messages)) } else { None })
+    let status = produce_or_end(output, error, || {
+        let next = work(timeout_ms.try_into().map_or(Duration::MAX, Duration::from_millis))?;
+        has_timed_out = matches!(next, Next::Timeout);
+        Ok(if let Next::Messages(made) = next { Some(made) } else { None })
     });
     if has_timed_out { RANGEIO_TIMEOUT } else { status }
+}
+
+/// As rangeio_subscriber_next, but the messages are decoded into an Arrow batch, which the caller releases. It needs
+/// the option decode. A batch ends before a message that cannot be decoded, and the next call fails there, so a commit
+/// never passes it. With on_damage=skip, a batch may have no rows.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_subscriber_next_batch(
+    subscriber: Option<&SubscriberHandle>,
+    timeout_ms: i64,
+    batch: Option<&mut MaybeUninit<ArrowArray>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    within(timeout_ms, batch, error, |timeout| {
+        subscriber_of(subscriber)?.next_batch(timeout)?.try_map(|rows| export_batch(rows, None))
+    })
+}
+
+/// The schema of all of those batches, which the caller releases. If only messages can tell it, this waits for some as
+/// rangeio_subscriber_next does, and hands none over.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_subscriber_arrow_schema(
+    subscriber: Option<&SubscriberHandle>,
+    timeout_ms: i64,
+    schema: Option<&mut MaybeUninit<ArrowSchema>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    within(timeout_ms, schema, error, |timeout| {
+        let found = subscriber_of(subscriber)?.arrow_schema(timeout)?;
+        found.map_or(Next::Timeout, Next::Messages).try_map(|schema| export_schema(&schema))
+    })
+}
+
+/// Takes the oldest report of a message that on_damage=skip has passed over, or gives RANGEIO_END. `start` is its
+/// offset, and the path of its cause is TOPIC/PARTITION.
+#[unsafe(no_mangle)]
+pub extern "C" fn rangeio_subscriber_take_damage(
+    subscriber: Option<&SubscriberHandle>,
+    damage: Option<&mut MaybeUninit<Damage>>,
+    error: ErrorOut<'_>,
+) -> Status {
+    produce_or_end(damage, error, || Ok(subscriber_of(subscriber)?.take_damage().map(Damage::from)))
 }
 
 /// Each partition's cursor after all that rangeio_subscriber_next has returned.

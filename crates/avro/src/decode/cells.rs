@@ -33,6 +33,12 @@ pub struct Cells {
 }
 
 impl Cells {
+    /// Adds a cell, whose text must be UTF-8.
+    pub fn push(&mut self, text: &[u8], kind: CellKind) {
+        self.text.extend_from_slice(text);
+        self.ends.push((self.text.len(), kind));
+    }
+
     /// Each cell's text, which is UTF-8.
     pub fn iter(&self) -> impl Iterator<Item = (&[u8], CellKind)> {
         let mut start = 0;
@@ -112,18 +118,28 @@ pub(crate) fn cell_names(schema: &Schema, options: &ParsedOptions) -> Result<Vec
     flatten(schema, options).map(|(_, names)| names)
 }
 
-struct Prepared {
+/// Makes cells of checked records in one reader schema.
+pub(crate) struct CellWriter {
     decoder: Arc<Decoder>,
     root: Part,
+    pub(crate) names: Vec<String>,
     json: JsonWriter,
 }
 
-struct Rows {
+pub(crate) struct Rows {
     text: Bytes,
     ends: Vec<(usize, CellKind)>,
 }
 
 impl Rows {
+    pub(crate) fn new(budget: &Budget) -> Self {
+        Self { text: Bytes::new(budget), ends: Vec::new() }
+    }
+
+    pub(crate) fn take(&mut self) -> Cells {
+        Cells { text: self.text.take(), ends: std::mem::take(&mut self.ends) }
+    }
+
     fn push(&mut self, text: &[u8], kind: CellKind) -> Result<()> {
         self.text.put(text).map(|()| self.ends.push((self.text.len(), kind)))
     }
@@ -133,7 +149,20 @@ impl Rows {
     }
 }
 
-impl Prepared {
+impl CellWriter {
+    pub(crate) fn new(decoder: &Arc<Decoder>, style: JsonStyle) -> Result<Self> {
+        let (root, names) = flatten(&decoder.plan.reader, &decoder.options)?;
+        Ok(Self { decoder: decoder.clone(), root, names, json: JsonWriter::new(decoder, style)? })
+    }
+
+    /// No record makes a row of nulls.
+    pub(crate) fn row(&self, record: Option<&[u8]>, rows: &mut Rows) -> Result<()> {
+        match record {
+            Some(record) => self.part(&self.root, &mut Input(record), rows),
+            None => self.names.iter().try_for_each(|_| rows.push(b"", CellKind::Null)),
+        }
+    }
+
     fn part(&self, part: &Part, input: &mut Input<'_>, rows: &mut Rows) -> Result<()> {
         match part {
             &Part::Cell(id) => self.cell(id, input, rows),
@@ -180,14 +209,14 @@ impl Prepared {
 pub(crate) struct CellOutput {
     style: JsonStyle,
     records: RecordOutput,
-    prepared: Option<Prepared>,
+    prepared: Option<CellWriter>,
     path: String,
     rows: Rows,
 }
 
 impl CellOutput {
     pub(crate) fn new(style: JsonStyle, budget: &Budget) -> Self {
-        let rows = Rows { text: Bytes::new(budget), ends: Vec::new() };
+        let rows = Rows::new(budget);
         Self { style, records: RecordOutput::new(budget), prepared: None, path: String::new(), rows }
     }
 
@@ -196,8 +225,8 @@ impl CellOutput {
         let (prepared, rows) = (self.prepared.as_ref().ok_or_else(unprepared)?, &mut self.rows);
         let (options, data) = (&prepared.decoder.options, self.records.data(buffer));
         for (number, index) in (run.first..run.first + run.count).enumerate() {
-            let (is_first, mut input) = (rows.ends.is_empty(), Input(&data[self.records.record(number)]));
-            prepared.part(&prepared.root, &mut input, rows).map_err(|error| error.in_record(index))?;
+            let is_first = rows.ends.is_empty();
+            prepared.row(Some(&data[self.records.record(number)]), rows).map_err(|error| error.in_record(index))?;
             if options.position_columns {
                 rows.push(self.path.as_bytes(), CellKind::Text)?;
                 for number in [run.offset, index] {
@@ -218,9 +247,7 @@ impl Output for CellOutput {
     fn prepare(&mut self, decoder: &Arc<Decoder>, path: &str) -> Result<()> {
         path.clone_into(&mut self.path);
         if !self.prepared.as_ref().is_some_and(|prepared| Arc::ptr_eq(&prepared.decoder, decoder)) {
-            let (root, _) = flatten(&decoder.plan.reader, &decoder.options)?;
-            self.prepared =
-                Some(Prepared { decoder: decoder.clone(), root, json: JsonWriter::new(decoder, self.style)? });
+            self.prepared = Some(CellWriter::new(decoder, self.style)?);
         }
         self.records.prepare(decoder, path)
     }
@@ -242,6 +269,6 @@ impl Output for CellOutput {
     }
 
     fn finish(&mut self) -> Result<Cells> {
-        Ok(Cells { text: self.rows.text.take(), ends: std::mem::take(&mut self.rows.ends) })
+        Ok(self.rows.take())
     }
 }

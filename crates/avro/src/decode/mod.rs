@@ -14,6 +14,7 @@ mod decoder;
 mod deserialize;
 #[cfg(test)]
 mod example;
+mod frames;
 mod input;
 mod json;
 mod lines;
@@ -29,9 +30,9 @@ mod unchecked;
 mod value;
 mod walk;
 
-pub(crate) use self::arrow::{ArrowOutput, arrow_schema};
+pub(crate) use self::arrow::{ArrowOutput, MessageColumns, arrow_schema};
 pub use cells::{CellKind, Cells};
-pub(crate) use cells::{CellOutput, cell_names};
+pub(crate) use cells::{CellOutput, CellWriter, Rows, cell_names};
 pub use chunks::Chunks;
 pub(crate) use chunks::{ChunkOutput, is_tiny};
 #[cfg(any(debug_assertions, feature = "fuzzing"))]
@@ -40,6 +41,7 @@ pub use datum::{BaseType, Content, Datum};
 pub(crate) use decimal::split_big;
 pub(crate) use decoder::Decoder;
 pub(crate) use deserialize::{Table, deserialize};
+pub(crate) use frames::Frames;
 pub use json::JsonStyle;
 pub(crate) use json::{JsonWriter, Position};
 pub(crate) use lines::JsonLines;

@@ -19,6 +19,13 @@ pub(crate) struct Run {
     pub(crate) sliced: Sliced,
 }
 
+impl Run {
+    /// A buffer of `bytes` bytes that holds one record.
+    pub(crate) fn of_message(bytes: usize) -> Self {
+        Self { offset: 0, data: 0..bytes, first: 0, count: 1, is_last: true, empty_items: 0, sliced: Sliced::Untried }
+    }
+}
+
 /// What the slicer made of a block.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Sliced {

@@ -3,6 +3,14 @@
 use super::table::{choices, one_of};
 
 choices! {
+    /// How a message says which schema it was written with.
+    Framing {
+        /// By the mark that it starts with: that of Avro's single-object encoding, or one of Confluent's.
+        Marked = "marked",
+        /// It does not. There is one writer schema, which is given.
+        Bare = "bare",
+    }
+
     /// The compression of a file's blocks.
     Codec {
         /// None.

@@ -136,6 +136,11 @@ impl Options {
         ACCESS.iter().any(|row| row.key == key)
     }
 
+    /// What was set, except for object stores.
+    pub(super) fn given(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.given.iter().map(|(key, value)| (&**key, &**value))
+    }
+
     /// Fails if a typed method was given a value out of range.
     pub(crate) fn check(&self) -> Result<()> {
         self.refused.values().next().cloned().map_or(Ok(()), Err)

@@ -4,15 +4,26 @@ use apache_avro::rabin::Rabin;
 use sha2::Digest;
 
 use super::print::PrintedNames;
-use super::{Kind, Schema, TypeId};
+use super::{Kind, Logical, Schema, TypeId};
 use crate::stack;
 
 impl Schema {
     /// That of the text that [`Schema::to_json`] gives. Little-endian, as the encoding wants it.
     pub(crate) fn fingerprint(&self) -> [u8; 8] {
-        let mut canonical = Canonical { schema: self, names: PrintedNames::default(), text: String::new() };
+        Rabin::digest(self.canonical().text).into()
+    }
+
+    /// A fingerprint leaves logical types out, so it does not tell milliseconds from microseconds. This does.
+    pub(crate) fn means_the_same(&self, other: &Self) -> bool {
+        let [own, other] = [self, other].map(Self::canonical);
+        own.text == other.text && own.logical_types == other.logical_types
+    }
+
+    fn canonical(&self) -> Canonical<'_> {
+        let names = PrintedNames::default();
+        let mut canonical = Canonical { schema: self, names, text: String::new(), logical_types: Vec::new() };
         canonical.write(self.root, 0);
-        Rabin::digest(canonical.text).into()
+        canonical
     }
 }
 
@@ -21,6 +32,7 @@ struct Canonical<'a> {
     schema: &'a Schema,
     names: PrintedNames,
     text: String,
+    logical_types: Vec<Option<Logical>>,
 }
 
 impl<'a> Canonical<'a> {
@@ -30,6 +42,7 @@ impl<'a> Canonical<'a> {
             self.text += &quoted(name);
             return;
         }
+        self.logical_types.push(type_.logical);
         if let Some(name) = type_.name().map(|name| self.names.give(id, name)) {
             self.text += &format!(r#"{{"name":{},"type":"{}","#, quoted(&name), type_.kind.keyword());
         }

@@ -17,6 +17,12 @@ const JSON_VALUES_PER_TYPE: usize = 8;
 
 /// Parses `text` and lends it to `consume`, with enough stack to build, print and drop it.
 pub(super) fn with_json<T>(text: &str, limits: &ParsedOptions, consume: impl FnOnce(&Value) -> Result<T>) -> Result<T> {
+    let (json, depth) = standard_json(text, limits)?;
+    stack::with_room(depth, || consume(&parse_json(&json)?))
+}
+
+/// The text as standard JSON that is within the limits, and how deep it nests.
+pub(super) fn standard_json(text: &str, limits: &ParsedOptions) -> Result<(Vec<u8>, usize)> {
     if text.len() > limits.max_header_bytes {
         return Err(Error::limit("the schema is too long", "max_header_bytes", limits.max_header_bytes));
     }
@@ -28,12 +34,15 @@ pub(super) fn with_json<T>(text: &str, limits: &ParsedOptions, consume: impl FnO
     if values / JSON_VALUES_PER_TYPE > limits.max_schema_nodes {
         return Err(too_large(limits));
     }
-    stack::with_room(depth, || {
-        let mut parser = serde_json::Deserializer::from_slice(&json);
-        parser.disable_recursion_limit();
-        let value = Value::deserialize(&mut parser).and_then(|value| parser.end().map(|()| value));
-        consume(&value.map_err(|error| invalid(format!("it is not valid JSON: {error}")))?)
-    })
+    Ok((json, depth))
+}
+
+/// The stack must have room for its depth, until the value is dropped.
+pub(super) fn parse_json(json: &[u8]) -> Result<Value> {
+    let mut parser = serde_json::Deserializer::from_slice(json);
+    parser.disable_recursion_limit();
+    let value = Value::deserialize(&mut parser).and_then(|value| parser.end().map(|()| value));
+    value.map_err(|error| invalid(format!("it is not valid JSON: {error}")))
 }
 
 /// Comments become spaces, so errors keep their line and column.

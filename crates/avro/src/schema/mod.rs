@@ -29,7 +29,7 @@ pub(crate) use plan::{ChosenBy, DefaultStep, FieldStep, NodeId, Number, Plan, Re
 pub(crate) use portable::check_field_name;
 pub(crate) use project::Selection;
 pub(crate) use resolve::{MERGE_ADVICE, resolve, resolve_in_partition};
-pub(crate) use types::{Field, Kind, Name, Properties, Record, Schema, Type, TypeId, VALUE_COLUMN};
+pub(crate) use types::{Field, Kind, Name, Properties, Record, Schema, Type, TypeId, VALUE_COLUMN, unqualified};
 pub(crate) use widen::{FinerUnit, WiderDecimal, check_digits, digits_in, exact_double, resize};
 
 /// Text that a schema unfolds into counts against `max_schema_nodes`, at this many bytes for a type.

@@ -4,15 +4,17 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value};
 
-use super::json::{invalid, too_deep, too_large, with_json};
+use super::json::{invalid, parse_json, standard_json, too_deep, too_large, with_json};
 use super::logical::{TimeUnit, digits_of_fixed};
 use super::{Field, Kind, Logical, Name, OWN_NAME_KEY, Properties, Record, Schema, TEXT_BYTES_PER_TYPE, Type, TypeId};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::options::{LogicalTypes, ParsedOptions};
 use crate::stack;
 
 type Object = Map<String, Value>;
 type Definitions<'a> = HashMap<String, (&'a Object, String)>;
+/// What other texts define. `None` stands for a name that they define in several ways.
+type Others<'a> = HashMap<String, Option<(&'a Object, String)>>;
 
 const TYPE_KEYS: &[&str] =
     &["type", "name", "namespace", "aliases", "fields", "symbols", "items", "values", "size", OWN_NAME_KEY];
@@ -20,12 +22,36 @@ const FIELD_KEYS: &[&str] = &["type", "name", "aliases", "default"];
 
 impl Schema {
     pub(crate) fn parse(text: &str, options: &ParsedOptions) -> Result<Self> {
-        with_json(text, options, |json| {
-            let (defined, names) = (HashMap::new(), Qualifier { options, copied: 0 });
-            let mut parser = Parser { schema: Self::empty(), defined, later: None, names, json, options, depth: 0 };
-            parser.schema.root = parser.type_(json, "")?;
-            Ok(Self { refers_ahead: parser.later.is_some(), ..parser.schema })
+        with_json(text, options, |json| Self::build(json, &Others::new(), options))
+    }
+
+    /// Parses the first `wanted` of some texts, each with its origin. They may use the named types of all.
+    pub(crate) fn parse_together(texts: &[(&str, &str)], wanted: usize, options: &ParsedOptions) -> Result<Vec<Self>> {
+        let in_text = |index: usize| move |error: Error| error.in_file(texts[index].0);
+        let standard =
+            texts.iter().zip(0..).map(|(text, index)| standard_json(text.1, options).map_err(in_text(index)));
+        let standard = standard.collect::<Result<Vec<_>>>()?;
+        stack::with_room(standard.iter().map(|(_, depth)| *depth).max().unwrap_or(0), || {
+            let values = standard.iter().zip(0..).map(|((json, _), index)| parse_json(json).map_err(in_text(index)));
+            let (values, mut others) = (values.collect::<Result<Vec<_>>>()?, Others::new());
+            for (index, json) in values.iter().enumerate() {
+                let mut own = Definitions::new();
+                Qualifier { options, copied: 0 }.gather(json, "", &mut own).map_err(in_text(index))?;
+                for (name, definition) in own {
+                    let known = others.entry(name).or_insert_with(|| Some(definition.clone()));
+                    known.take_if(|known| known.0 != definition.0);
+                }
+            }
+            let build = |(json, index)| Self::build(json, &others, options).map_err(in_text(index));
+            values.iter().zip(0..wanted).map(build).collect()
         })
+    }
+
+    fn build(json: &Value, others: &Others<'_>, options: &ParsedOptions) -> Result<Self> {
+        let (schema, defined, names) = (Self::empty(), HashMap::new(), Qualifier { options, copied: 0 });
+        let mut parser = Parser { schema, defined, later: None, others, names, json, options, depth: 0 };
+        parser.schema.root = parser.type_(json, "")?;
+        Ok(Self { refers_ahead: parser.later.is_some(), ..parser.schema })
     }
 }
 
@@ -34,6 +60,7 @@ struct Parser<'a> {
     defined: HashMap<String, (TypeId, &'a Object)>,
     /// Every definition with its enclosing namespace, gathered when a name is used before it is defined.
     later: Option<Definitions<'a>>,
+    others: &'a Others<'a>,
     names: Qualifier<'a>,
     json: &'a Value,
     options: &'a ParsedOptions,
@@ -74,8 +101,10 @@ impl<'a> Parser<'a> {
         if self.later.is_none() {
             self.names.gather(self.json, "", self.later.insert(HashMap::new()))?;
         }
-        match candidates.iter().find_map(|name| self.later.as_ref()?.get(name)).cloned() {
-            Some((definition, enclosing)) => self.object(definition, &enclosing),
+        let own = candidates.iter().find_map(|name| self.later.as_ref()?.get(name)).cloned().map(Some);
+        match own.or_else(|| candidates.iter().find_map(|name| self.others.get(name)).cloned()) {
+            Some(Some((definition, enclosing))) => self.object(definition, &enclosing),
+            Some(None) => Err(invalid(format!("the other schemas define the type {name:?} in more than one way"))),
             None => Err(invalid(format!("the type {name:?} is not defined"))),
         }
     }

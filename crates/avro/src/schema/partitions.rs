@@ -53,6 +53,13 @@ impl Schema {
         schema
     }
 
+    /// A copy with more fields at the end of its root. Each has a name and a type that holds no other.
+    pub(crate) fn with_fields(&self, added: impl Iterator<Item = (String, Type)>) -> Self {
+        self.with_own_root(|schema, fields| {
+            fields.extend(added.map(|(name, type_)| field(&name, schema.add(type_), None)))
+        })
+    }
+
     /// A copy whose root is a record with changed fields. Where the old root holds itself, it stays as it was.
     pub(crate) fn with_own_root(&self, change: impl FnOnce(&mut Self, &mut Vec<Field>)) -> Self {
         let Some(mut record) = self.root_record().cloned() else { return self.in_record().with_own_root(change) };

@@ -83,7 +83,7 @@ pub(crate) struct Name {
     pub(crate) aliases: Vec<String>,
 }
 
-pub(super) fn unqualified(full_name: &str) -> &str {
+pub(crate) fn unqualified(full_name: &str) -> &str {
     full_name.rsplit('.').next().unwrap_or(full_name)
 }
 
@@ -182,7 +182,7 @@ impl Schema {
     }
 
     /// A type that is no union is its own one branch.
-    pub(super) fn branches<'a>(&'a self, id: &'a TypeId) -> &'a [TypeId] {
+    pub(crate) fn branches<'a>(&'a self, id: &'a TypeId) -> &'a [TypeId] {
         match &self[*id].kind {
             Kind::Union(branches) => branches,
             _ => std::slice::from_ref(id),

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::error::Error;
 
-/// A stretch of a file whose records were lost.
+/// A stretch of a file whose records were lost, or a message that was skipped.
 ///
 /// ```
 /// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/trips.avro");
@@ -23,16 +23,27 @@ use crate::error::Error;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Damage {
-    /// The file.
+    /// The file. For a message of a log it is `TOPIC/PARTITION`, and for any other message empty.
     pub path: String,
-    /// From the damaged block's offset to where reading went on.
+    /// From the damaged block's offset to where reading went on. For a message, its offset or index alone.
     pub range: Range<u64>,
     /// What was wrong.
     pub cause: Error,
 }
 
+impl Damage {
+    #[doc(hidden)]
+    pub fn of_message(cause: Error) -> Self {
+        let position = cause.offset().unwrap_or(0);
+        Self { path: cause.path().unwrap_or_default().to_owned(), range: position..position + 1, cause }
+    }
+}
+
 impl fmt::Display for Damage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}; bytes {} to {} are lost", self.cause, self.range.start, self.range.end)
+        match self.cause.message_position() {
+            Some(_) => write!(f, "{}; the message is skipped", self.cause),
+            None => write!(f, "{}; bytes {} to {} are lost", self.cause, self.range.start, self.range.end),
+        }
     }
 }

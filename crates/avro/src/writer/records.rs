@@ -157,6 +157,12 @@ impl<'a> Writer<'a> {
         })
     }
 
+    /// For the log's export: one record that a decoder has checked against the writer's schema.
+    #[doc(hidden)]
+    pub fn write_checked(&mut self, record: &[u8], empty_items: u64) -> Result<()> {
+        self.guarded(|writer| writer.add(record, 1, empty_items))
+    }
+
     /// Ends the file, and flushes the output. A writer that is dropped instead leaves no whole file.
     pub fn finish(mut self) -> Result<Written> {
         self.guarded(|writer| {

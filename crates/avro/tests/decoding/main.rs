@@ -9,6 +9,7 @@ mod deserializing;
 mod differing_files;
 mod limits;
 mod merging;
+mod messages;
 mod model;
 mod outputs;
 mod parsing;

@@ -43,12 +43,13 @@ pub fn batches(source: &Source) -> Result<Vec<RecordBatch>> {
 
 /// The Arrow output, an object for each row.
 pub fn rows(source: &Source) -> Result<Vec<Json>> {
-    let of_batch = |batch: RecordBatch| {
-        let array = StructArray::from(batch);
-        let field = Field::new("", array.data_type().clone(), false);
-        (0..array.len()).map(move |row| cell(&field, &array, row))
-    };
-    Ok(batches(source)?.into_iter().flat_map(of_batch).collect())
+    Ok(batches(source)?.into_iter().flat_map(rows_of).collect())
+}
+
+pub fn rows_of(batch: RecordBatch) -> impl Iterator<Item = Json> {
+    let array = StructArray::from(batch);
+    let field = Field::new("", array.data_type().clone(), false);
+    (0..array.len()).map(move |row| cell(&field, &array, row))
 }
 
 /// Times as their numbers, decimals as text, bytes as Base64, and JSON columns parsed.

@@ -64,6 +64,25 @@ impl StateFile {
         Ok(connection)
     }
 
+    /// Deletes the seen ids of a topic's subscriptions, or of one.
+    pub(crate) fn forget(&self, identity: &str, subscription: Option<&str>, stop: &dyn Stop) -> Result<()> {
+        let file = self.database().ok().map(|file| connect_if_present(file, stop)).transpose()?.flatten();
+        let Some(mut file) = file else { return Ok(()) };
+        // A scope's name is a JSON list that starts with these.
+        let start = serde_json::json!(Vec::from_iter([identity].into_iter().chain(subscription))).to_string();
+        let start = format!("{},", start.trim_end_matches(']'));
+        file.write(Durability::Synced, stop, |file| {
+            let mut tables = file.prepare(
+                "SELECT name FROM sqlite_schema WHERE name IN ('sightings', 'progress', 'gaps', 'witnesses')",
+            )?;
+            for table in tables.query_map([], |row| row.get(0))?.collect::<rusqlite::Result<Vec<String>>>()? {
+                let scopes = "SELECT id FROM scopes WHERE instr(name, ?) = 1";
+                file.execute(&format!("DELETE FROM {table} WHERE scope IN ({scopes})"), [&start])?;
+            }
+            Ok(())
+        })
+    }
+
     /// For a commit that has no subscriber to do it.
     pub(crate) fn sync_if_present(&self, stop: &dyn Stop) -> Result<()> {
         let file = self.database().ok().map(|file| connect_if_present(file, stop)).transpose()?.flatten();

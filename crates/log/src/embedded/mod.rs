@@ -4,6 +4,7 @@ mod backend;
 mod chunk;
 mod fetcher;
 mod locks;
+mod schemas;
 mod sink;
 mod subscription;
 mod topic;

@@ -7,14 +7,14 @@ use std::time::{Duration, Instant, SystemTime};
 
 use rusqlite::{Transaction, params};
 
-use super::chunk;
-use super::topic::EmbeddedTopic;
+use super::topic::{EmbeddedTopic, check_not_deleted};
+use super::{chunk, schemas};
 use crate::acks::Acks;
 use crate::backend::{Sink, Topic};
 use crate::database::{Connection, Durability, Step};
 use crate::message::Outgoing;
 use crate::options::ParsedOptions;
-use crate::stop::Stop;
+use crate::stop::{Stop, lock_or_stop};
 use crate::time;
 use crate::worker::Worker;
 use rangeio_avro::Result;
@@ -70,6 +70,12 @@ impl EmbeddedSink {
 impl Sink for EmbeddedSink {
     fn partitions(&self, stop: &dyn Stop) -> Result<u32> {
         self.topic.partitions(stop)
+    }
+
+    fn keep_schema(&self, schema: &str, stop: &dyn Stop) -> Result<()> {
+        lock_or_stop(&self.topic.connection, stop)?.write(Durability::Synced, stop, |file| {
+            check_not_deleted(file, self.topic.id).and_then(|()| schemas::keep(file, self.topic.id, schema))
+        })
     }
 
     fn send(&self, message: &Outgoing<'_>) -> Result<()> {
@@ -135,6 +141,7 @@ impl Writer {
 }
 
 fn store(file: &Transaction<'_>, topic: i64, batch: &Batch) -> Step<()> {
+    check_not_deleted(file, topic)?;
     // Publish times never fall within a partition, even if the clock does.
     let mut reserve = file.prepare_cached(
         "UPDATE partitions SET head = head + ?3, publish_micros = max(publish_micros, ?4)

@@ -5,7 +5,7 @@ use rusqlite::{OptionalExtension, Transaction, params};
 
 use super::fetcher::EmbeddedFetcher;
 use super::locks::ReaderLocks;
-use super::topic::{EmbeddedTopic, offset};
+use super::topic::{EmbeddedTopic, check_not_deleted, offset};
 use crate::backend::{Fetcher, Subscription, Topic, no_subscription};
 use crate::cursor::Cursor;
 use crate::database::{Database, Durability, READERS, Step};
@@ -28,6 +28,15 @@ impl EmbeddedSubscription {
         })?;
         let topic = EmbeddedTopic::find(database, connection, &topic, stop)?;
         Ok(Self { topic, name: name.to_owned(), locks: OnceCell::new() })
+    }
+
+    /// Fails if it is being read, since that reader's next commit would bring it back.
+    pub(super) fn delete(&self, stop: &dyn Stop) -> Result<()> {
+        self.acquire(&Vec::from_iter(0..self.topic.partitions(stop)?), stop)?;
+        lock_or_stop(&self.topic.connection, stop)?.write(Durability::Synced, stop, |file| {
+            file.execute("DELETE FROM cursors WHERE subscription = ?", [&self.name])?;
+            Ok(file.execute("DELETE FROM subscriptions WHERE name = ?", [&self.name]).map(drop)?)
+        })
     }
 }
 
@@ -60,6 +69,7 @@ impl Subscription for EmbeddedSubscription {
 
     fn commit(&self, cursors: &[Cursor], stop: &dyn Stop) -> Result<()> {
         lock_or_stop(&self.topic.connection, stop)?.write(Durability::Synced, stop, |file| {
+            check_not_deleted(file, self.topic.id)?;
             if topic_of(file, &self.name, Some(&self.topic.name))?.is_none() {
                 file.execute("INSERT INTO subscriptions VALUES (?, ?)", params![self.name, self.topic.id])?;
             }

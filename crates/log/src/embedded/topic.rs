@@ -6,12 +6,13 @@ use std::time::{Duration, SystemTime};
 
 use rusqlite::{OptionalExtension, Transaction, params};
 
+use super::schemas;
 use crate::backend::{Bounds, Topic, no_topic};
 use crate::cursor::check_partitions;
 use crate::database::{Connection, Database, Step};
 use crate::stop::{Stop, lock_or_stop};
 use crate::time;
-use rangeio_avro::{Error, Result};
+use rangeio_avro::{Error, ErrorKind, Result};
 
 pub(super) struct EmbeddedTopic {
     pub(super) database: Database,
@@ -26,9 +27,17 @@ pub(super) fn bounds(file: &Transaction<'_>, topic: i64) -> Step<Vec<Range<u64>>
     let rows = query.query_map([topic], |row| Ok(offset(row, 0)?..offset(row, 1)?))?;
     let bounds = rows.collect::<rusqlite::Result<Vec<_>>>()?;
     if bounds.is_empty() {
+        check_not_deleted(file, topic)?;
         Err(Error::damaged("the log is damaged: a topic has no partitions").into())
     } else {
         Ok(bounds)
+    }
+}
+
+pub(super) fn check_not_deleted(file: &Transaction<'_>, topic: i64) -> Step<()> {
+    match file.prepare_cached("SELECT 1 FROM topics WHERE id = ?")?.exists([topic])? {
+        true => Ok(()),
+        false => Err(Error::new(ErrorKind::NotFound, "the topic has been deleted").into()),
     }
 }
 
@@ -64,6 +73,10 @@ impl Topic for EmbeddedTopic {
         let all = lock_or_stop(&self.connection, stop)?.read(stop, |file| bounds(file, self.id))?;
         check_partitions(partitions, all.len() as u32, &self.name)?;
         Ok(partitions.iter().map(|&partition| (partition, all[partition as usize].clone())).collect())
+    }
+
+    fn schemas(&self, stop: &dyn Stop) -> Result<Option<Vec<String>>> {
+        lock_or_stop(&self.connection, stop)?.read(stop, |file| schemas::of_topic(file, self.id)).map(Some)
     }
 
     fn offsets_at(&self, partitions: &[u32], time: SystemTime, stop: &dyn Stop) -> Result<Vec<Option<u64>>> {

@@ -1,7 +1,7 @@
 //! An export's folder, and the manifest that says what its files hold.
 //!
 //! A file is written as a hidden draft, and becomes part of the export when the manifest is replaced. After a crash,
-//! the next export deletes a draft that the manifest does not count, and renames one that it does.
+//! the next export deletes the drafts that the manifest does not count, and renames those that it does.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
@@ -31,6 +31,30 @@ struct Manifest {
     /// Version 1 has none.
     #[serde(default)]
     witnesses: BTreeMap<u32, Witness>,
+    /// The files hold the messages' records, and not whole messages.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    decoded: bool,
+}
+
+/// Where a file belongs. Readers of the folder pass over all but the parts.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Shelf {
+    Parts,
+    Tombstones,
+    Damaged,
+}
+
+impl Shelf {
+    const ALL: [Self; 3] = [Self::Parts, Self::Tombstones, Self::Damaged];
+
+    /// What the names of its drafts start with, and its folder.
+    fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Parts => (".part-", ""),
+            Self::Tombstones => (".tombstones-", "_tombstones"),
+            Self::Damaged => (".damaged-", "_damaged"),
+        }
+    }
 }
 
 pub(super) struct Folder {
@@ -42,7 +66,7 @@ pub(super) struct Folder {
 
 impl Folder {
     /// Takes the folder, and completes or discards what an interrupted export left.
-    pub(super) fn open(path: &Path, subscription: &str, topic_identity: &str) -> Result<Self> {
+    pub(super) fn open(path: &Path, subscription: &str, topic_identity: &str, decoded: bool) -> Result<Self> {
         let manifest = Manifest {
             version: FORMAT_VERSION,
             subscription: subscription.to_owned(),
@@ -50,6 +74,7 @@ impl Folder {
             files: 0,
             cursors: BTreeMap::new(),
             witnesses: BTreeMap::new(),
+            decoded,
         };
         let handle = create(path).map_err(|error| failed(&error, path))?;
         match handle.try_lock() {
@@ -62,8 +87,9 @@ impl Folder {
         }
         let mut folder = Self { path: path.to_owned(), handle, manifest };
         folder.load().map_err(|error| error.in_file(&path.display().to_string()))?;
-        folder.name_last_file()?;
-        folder.discard_draft()?;
+        let counted = folder.drafts()?.into_iter().filter(|&(number, _)| number <= folder.manifest.files);
+        counted.into_iter().try_for_each(|(number, shelf)| folder.name_file(shelf, number))?;
+        folder.discard_drafts()?;
         Ok(folder)
     }
 
@@ -84,8 +110,10 @@ impl Folder {
             format!("subscription {}", stored.subscription)
         } else if stored.topic_identity != self.manifest.topic_identity {
             "another topic or log".to_owned()
+        } else if stored.decoded != self.manifest.decoded && stored.files > 0 {
+            format!("messages that are {}", if stored.decoded { "decoded" } else { "not decoded" })
         } else {
-            self.manifest = stored;
+            self.manifest = Manifest { decoded: self.manifest.decoded, ..stored };
             return Ok(());
         };
         Err(Error::argument(format!("the folder holds an export of {other}; choose another folder")))
@@ -119,26 +147,41 @@ impl Folder {
         History { identity: self.manifest.topic_identity.clone(), witnesses: self.manifest.witnesses.clone() }
     }
 
-    pub(super) fn next_draft(&self) -> PathBuf {
-        self.draft(self.manifest.files + 1)
+    /// The path of a round's file, after `earlier` others.
+    pub(super) fn new_draft(&self, shelf: Shelf, earlier: usize) -> PathBuf {
+        self.draft(shelf, self.manifest.files + 1 + earlier as u64)
     }
 
-    fn draft(&self, number: u64) -> PathBuf {
-        self.path.join(format!(".part-{number:010}.draft"))
+    fn draft(&self, shelf: Shelf, number: u64) -> PathBuf {
+        self.path.join(format!("{}{number:010}.draft", shelf.names().0))
+    }
+
+    fn drafts(&self) -> Result<Vec<(u64, Shelf)>> {
+        let draft = |name: &str| {
+            let number = |shelf: Shelf| name.strip_prefix(shelf.names().0)?.strip_suffix(".draft")?.parse().ok();
+            Shelf::ALL.into_iter().find_map(|shelf| Some((number(shelf)?, shelf)))
+        };
+        let names = || fs::read_dir(&self.path)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>();
+        Ok(names()
+            .map_err(|error| failed(&error, &self.path))?
+            .iter()
+            .filter_map(|name| draft(name.to_str()?))
+            .collect())
     }
 
     pub(super) fn ends_at(&self, cursors: &[Cursor]) -> bool {
         cursors.iter().all(|cursor| self.manifest.cursors.get(&cursor.partition) == Some(&cursor.offset))
     }
 
-    /// Records that the files end at `cursors`. The finished draft, if any, joins the export.
-    pub(super) fn publish(&mut self, has_draft: bool, cursors: &[Cursor], history: History) -> Result<()> {
+    /// Records that the files end at `cursors`. The finished drafts join the export.
+    pub(super) fn publish(&mut self, drafts: &[Shelf], cursors: &[Cursor], history: History) -> Result<()> {
         self.manifest.version = FORMAT_VERSION;
-        self.manifest.files += u64::from(has_draft);
+        let first = self.manifest.files + 1;
+        self.manifest.files += drafts.len() as u64;
         self.manifest.cursors.extend(cursors.iter().map(|cursor| (cursor.partition, cursor.offset)));
         self.manifest.witnesses.extend(history.witnesses);
         self.store_manifest().map_err(|error| failed(&error, &self.path.join(MANIFEST)))?;
-        self.name_last_file()
+        drafts.iter().zip(first..).try_for_each(|(&shelf, number)| self.name_file(shelf, number))
     }
 
     fn store_manifest(&self) -> io::Result<()> {
@@ -151,22 +194,27 @@ impl Folder {
         self.handle.sync_all()
     }
 
-    fn name_last_file(&self) -> Result<()> {
-        let (draft, named) =
-            (self.draft(self.manifest.files), self.path.join(format!("part-{:010}.avro", self.manifest.files)));
-        let rename = || match (draft.try_exists()?, named.try_exists()?) {
-            (false, _) => Ok(()),
-            (true, false) => fs::rename(&draft, &named).and_then(|()| self.handle.sync_all()),
-            (true, true) => Err(io::Error::other("this export did not write the file, and needs its name; move it")),
+    fn name_file(&self, shelf: Shelf, number: u64) -> Result<()> {
+        let folder = self.path.join(shelf.names().1);
+        let named = folder.join(format!("part-{number:010}.avro"));
+        let rename = || {
+            let handle = create(&folder)?;
+            if named.try_exists()? {
+                return Err(io::Error::other("this export did not write the file, and needs its name; move it"));
+            }
+            fs::rename(self.draft(shelf, number), &named)?;
+            // After a power cut, the file must not be there under both of its names.
+            handle.sync_all().and_then(|()| if shelf == Shelf::Parts { Ok(()) } else { self.handle.sync_all() })
         };
         rename().map_err(|error| failed(&error, &named))
     }
 
-    pub(super) fn discard_draft(&self) -> Result<()> {
-        match fs::remove_file(self.next_draft()) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(failed(&error, &self.next_draft())),
-            _ => Ok(()),
-        }
+    /// Those that the manifest does not count.
+    pub(super) fn discard_drafts(&self) -> Result<()> {
+        let mut uncounted = self.drafts()?.into_iter().filter(|&(number, _)| number > self.manifest.files);
+        uncounted.try_for_each(|(number, shelf)| {
+            fs::remove_file(self.draft(shelf, number)).map_err(|error| failed(&error, &self.draft(shelf, number)))
+        })
     }
 }
 

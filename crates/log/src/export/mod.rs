@@ -1,17 +1,19 @@
 //! Drains a subscription into Avro container files, each message exactly once.
 
 mod draft;
+mod encode;
 mod folder;
+mod round;
 
 use std::ops::Range;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use self::draft::Draft;
 use self::folder::Folder;
+use self::round::Round;
 use crate::backend::replaced;
 use crate::cursor::{Cursor, partitions_of};
-use crate::options::{EXPORTING, Options, ParsedOptions};
+use crate::options::{EXPORTING, MessageColumn, Options, ParsedOptions};
 use crate::positions::Placement;
 use crate::replacement::is_same_topic;
 use crate::stop::Stop;
@@ -27,10 +29,14 @@ pub struct Exported {
     pub files: u64,
     /// How many messages they hold.
     pub messages: u64,
+    /// How many of those went into the folder `_tombstones`, because messages are decoded.
+    pub tombstones: u64,
 }
 
 impl Subscriber {
     /// Writes messages to Avro files in a local folder, and commits after each file, until reading ends.
+    ///
+    /// With the option `decode`, the files hold the messages' records, in their own schemas.
     ///
     /// The folder remembers where its files end. So after a crash or an error at any point, the next export to it
     /// goes on from there. Nothing else may read from or commit for the subscriber meanwhile.
@@ -57,16 +63,23 @@ impl Subscriber {
             return Err(Error::new(ErrorKind::Unsupported, format!("an export needs a local folder, not {scheme}://")));
         }
         let stop = self.begin()?;
-        let mut folder = Folder::open(path, self.shared.name.short(), &self.shared.identity)?;
+        let columns = self.shared.decoders.as_ref().map(|_| self.exported_columns()).transpose()?;
+        let mut folder = Folder::open(path, self.shared.name.short(), &self.shared.identity, columns.is_some())?;
         self.go_on_from(&folder, stop).map_err(|error| error.in_file(&path.display().to_string()))?;
         let (mut stored, mut unstored) = (self.positions(), 0);
-        let outcome = self.fill(&mut folder, options, &mut stored, &mut unstored);
+        let outcome = self.fill(&mut folder, options, columns, &mut stored, &mut unstored);
         if outcome.is_err() {
             // Or a later commit would pass messages that are in no file.
             self.rewind(&stored, unstored);
-            drop(folder.discard_draft());
+            drop(folder.discard_drafts());
         }
         outcome
+    }
+
+    fn exported_columns(&self) -> Result<Vec<MessageColumn>> {
+        let decoders = self.decoders()?;
+        let refusal = || Error::argument("an export does not decode keys; message_columns=key keeps them as bytes");
+        decoders.keys.is_none().then(|| decoders.columns.clone()).ok_or_else(refusal)
     }
 
     /// Moves to where the files end, and fails if that would leave messages out which nobody chose to skip.
@@ -101,44 +114,39 @@ impl Subscriber {
         &self,
         folder: &mut Folder,
         options: &ParsedOptions,
+        columns: Option<Vec<MessageColumn>>,
         stored: &mut Vec<Cursor>,
         unstored: &mut usize,
     ) -> Result<Exported> {
         let mut exported = Exported::default();
         loop {
-            let (mut draft, idle_since): (Option<Draft>, _) = (None, Instant::now());
+            let mut round = Round::new(columns.clone(), options.codec);
             let ending = loop {
-                let began = draft.as_ref().map_or(idle_since, |draft| draft.began);
-                let left = options.file_delay.saturating_sub(began.elapsed());
-                if left == Duration::ZERO || draft.as_ref().is_some_and(|draft| draft.bytes >= options.file_bytes) {
+                let left = options.file_delay.saturating_sub(round.began.elapsed());
+                if left == Duration::ZERO || round.bytes >= options.file_bytes || round.has_many_files() {
                     break None;
                 }
-                match self.next(left) {
-                    Ok(Next::Messages(batch)) => {
-                        *unstored += batch.len();
-                        let draft = match &mut draft {
-                            Some(draft) => draft,
-                            none => none.insert(Draft::create(&folder.next_draft(), options.codec)?),
-                        };
-                        batch.into_iter().try_for_each(|received| draft.append(&received))?;
+                match round.read(self, left) {
+                    Ok(Next::Messages(read)) => {
+                        *unstored += read.messages.len();
+                        round.add(&read, folder)?;
                     }
                     Ok(Next::Timeout) => {}
                     Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
                     // What came before a fault is stored, so that getting past the fault skips nothing else.
-                    ending => break Some(ending),
+                    ending => break Some(ending.map(drop)),
                 }
             };
             let positions = self.positions();
-            let has_draft = draft.is_some();
-            if let Some(draft) = draft {
-                exported = Exported { files: exported.files + 1, messages: exported.messages + draft.messages };
-                draft.finish()?;
-            }
+            exported.messages += round.messages;
+            exported.tombstones += round.tombstones;
+            let drafts = round.finish()?;
+            exported.files += drafts.len() as u64;
             // A position that could not be read from must not become the folder's.
             let is_sound = positions != *stored || !matches!(ending, Some(Err(_)));
-            if has_draft || (is_sound && !folder.ends_at(&positions)) {
+            if !drafts.is_empty() || (is_sound && !folder.ends_at(&positions)) {
                 self.sync_ids()?;
-                folder.publish(has_draft, &positions, self.current_history())?;
+                folder.publish(&drafts, &positions, self.current_history())?;
             }
             let has_moved = std::mem::replace(stored, positions) != *stored;
             *unstored = 0;

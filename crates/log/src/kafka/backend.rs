@@ -1,4 +1,4 @@
-//! Creates, grows and trims Kafka topics, and opens them for writing and reading.
+//! Creates, grows, trims and deletes Kafka topics, and opens them for writing and reading.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -10,14 +10,16 @@ use rdkafka::admin::{AdminClient, AdminOptions, NewPartitions, NewTopic, TopicRe
 use rdkafka::error::{KafkaResult, RDKafkaErrorCode as Code};
 
 use super::consumer::{offsets_in, partition_list};
+use super::list;
 use super::retrier::{Retrier, code_of};
 use super::settings::Settings;
 use super::sink::KafkaSink;
 use super::subscription::KafkaSubscription;
 use super::topic::KafkaTopic;
 use crate::acks::Acks;
-use crate::backend::{Backend, Sink, Subscription, Topic};
+use crate::backend::{Backend, Sink, Subscription, Topic, nothing_to_delete};
 use crate::cursor::Cursor;
+use crate::listing::{ListedTopic, refuse_parent};
 use crate::name::Name;
 use crate::options::{KafkaSettings, ParsedOptions};
 use crate::routing::Routing;
@@ -89,6 +91,26 @@ impl Backend for Kafka {
             let answers = await_answer(admin.delete_records(&partition_list(topic.short(), offsets), options), stop);
             offsets_in(&answers?).map(drop)
         })
+    }
+
+    fn delete_topic(&self, topic: &Name, stop: &dyn Stop) -> Result<()> {
+        self.administer(&format!("delete topic {}", topic.short()), stop, |admin, options| {
+            unless(Code::UnknownTopicOrPartition, await_answer(admin.delete_topics(&[topic.short()], options), stop))
+        })
+    }
+
+    fn delete_subscription(&self, subscription: &Name, stop: &dyn Stop) -> Result<()> {
+        let (group, mut was_there) = (subscription.short(), true);
+        self.administer(&format!("delete subscription {group}"), stop, |admin, options| {
+            let answers = await_answer(admin.delete_groups(&[group], options), stop)?;
+            was_there = answers.iter().all(|answer| answer.is_ok());
+            unless(Code::GroupIdNotFound, Ok(answers))
+        })?;
+        if was_there { Ok(()) } else { Err(nothing_to_delete(group)) }
+    }
+
+    fn list(&self, parent: Option<&str>, stop: &dyn Stop) -> Result<Vec<ListedTopic>> {
+        refuse_parent(parent).and_then(|()| list::topics(&self.settings, stop))
     }
 
     fn topic(&self, topic: &Name, _stop: &dyn Stop) -> Result<Arc<dyn Topic>> {

@@ -4,6 +4,7 @@ mod backend;
 mod consumer;
 mod fetcher;
 mod identity;
+mod list;
 mod native;
 mod order_guard;
 mod quarantine;

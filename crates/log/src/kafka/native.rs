@@ -10,6 +10,7 @@ use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::{ClientContext, TopicPartitionList};
 
 use super::wait::Wait;
+use crate::cursor::Cursor;
 
 type Outcome<T> = Result<T, Code>;
 
@@ -184,12 +185,32 @@ impl Commit {
     }
 }
 
-/// The topics that a consumer group has offsets in, with repeats.
-pub(super) fn topics_of_group<C: ClientContext>(
+/// The names of all consumer groups.
+pub(super) fn groups<C: ClientContext>(client: &Client<C>, wait: Wait<'_>) -> Outcome<Vec<String>> {
+    // SAFETY: the event owns all of the answer, and each array has the length that comes with it.
+    unsafe {
+        let send = |client, queue| {
+            rd_kafka_ListConsumerGroups(client, ptr::null(), queue);
+            Ok(())
+        };
+        ask(client, wait, send, |event| {
+            let answer = NonNull::new(rd_kafka_event_ListConsumerGroups_result(event).cast_mut()).ok_or(Code::Fail)?;
+            let (mut failed, mut listed) = (0, 0);
+            // Each broker lists its own groups, and one that failed leaves a gap.
+            let errors = rd_kafka_ListConsumerGroups_result_errors(answer.as_ptr(), &mut failed);
+            (0..failed).try_for_each(|index| check_error(*errors.add(index)))?;
+            let groups = rd_kafka_ListConsumerGroups_result_valid(answer.as_ptr(), &mut listed);
+            Ok((0..listed).map(|index| text(rd_kafka_ConsumerGroupListing_group_id(*groups.add(index)))).collect())
+        })
+    }
+}
+
+/// A consumer group's offsets, each with its topic.
+pub(super) fn cursors_of_group<C: ClientContext>(
     client: &Client<C>,
     group: &str,
     wait: Wait<'_>,
-) -> Outcome<Vec<String>> {
+) -> Outcome<Vec<(String, Cursor)>> {
     let group = CString::new(group).map_err(|_| Code::InvalidArgument)?;
     // SAFETY: librdkafka copies the request, and the event owns all of the answer.
     unsafe {
@@ -205,7 +226,9 @@ pub(super) fn topics_of_group<C: ClientContext>(
             let group = only(|count| rd_kafka_ListConsumerGroupOffsets_result_groups(answer.as_ptr(), count))?;
             check_error(rd_kafka_group_result_error(group))?;
             let committed = partitions(rd_kafka_group_result_partitions(group)).iter().filter(|at| at.offset >= 0);
-            Ok(committed.map(|at| text(at.topic)).collect())
+            let cursor =
+                |at: &rd_kafka_topic_partition_t| Cursor { partition: at.partition as u32, offset: at.offset as u64 };
+            Ok(committed.map(|at| (text(at.topic), cursor(at))).collect())
         })
     }
 }

@@ -61,10 +61,10 @@ impl KafkaSubscription {
 }
 
 fn topic_of(consumer: &Arc<Consumer>, group: &str, stop: &dyn Stop) -> Result<String> {
-    let topics = consumer.request(&format!("find subscription {group}"), stop, |consumer, wait| {
-        native::topics_of_group(consumer.inner.client(), group, wait)
+    let cursors = consumer.request(&format!("find subscription {group}"), stop, |consumer, wait| {
+        native::cursors_of_group(consumer.inner.client(), group, wait)
     })?;
-    match &Vec::from_iter(BTreeSet::from_iter(topics))[..] {
+    match &Vec::from_iter(BTreeSet::from_iter(cursors.into_iter().map(|(topic, _)| topic)))[..] {
         [] => Err(no_subscription(group)),
         [topic] => Ok(topic.clone()),
         several => Err(Error::argument(format!(

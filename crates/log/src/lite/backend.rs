@@ -1,4 +1,4 @@
-//! Creates Lite topics and subscriptions, and opens them for writing and reading.
+//! Creates and deletes Lite topics and subscriptions, and opens them for writing and reading.
 
 use std::sync::Arc;
 
@@ -7,12 +7,16 @@ use tonic::Code;
 
 use super::access::Access;
 use super::client::{Client, parent_and_location};
+use super::list;
 use super::proto::admin_service_client::AdminServiceClient;
 use super::proto::subscription::DeliveryConfig;
 use super::proto::subscription::delivery_config::DeliveryRequirement;
 use super::proto::topic::partition_config::{Capacity, Dimension};
 use super::proto::topic::{PartitionConfig, RetentionConfig};
-use super::proto::{self, CreateSubscriptionRequest, CreateTopicRequest, UpdateTopicRequest};
+use super::proto::{
+    self, CreateSubscriptionRequest, CreateTopicRequest, DeleteSubscriptionRequest, DeleteTopicRequest,
+    UpdateTopicRequest,
+};
 use super::retry::Reply;
 use super::sink::LiteSink;
 use super::subscription::LiteSubscription;
@@ -20,6 +24,7 @@ use super::topic::LiteTopic;
 use crate::acks::Acks;
 use crate::backend::{Backend, Sink, Subscription, Topic};
 use crate::cursor::Cursor;
+use crate::listing::ListedTopic;
 use crate::name::Name;
 use crate::options::ParsedOptions;
 use crate::stop::Stop;
@@ -76,6 +81,30 @@ impl Backend for Lite {
 
     fn trim(&self, _topic: &Name, _cursors: &[Cursor], _stop: &dyn Stop) -> Result<()> {
         Err(Error::new(ErrorKind::Unsupported, "Pub/Sub Lite deletes messages only by a topic's retention settings"))
+    }
+
+    fn delete_topic(&self, topic: &Name, stop: &dyn Stop) -> Result<()> {
+        let LiteTopic { client, path, .. } = self.connect(topic)?;
+        client.clone().wait(&format!("delete topic {path}"), stop, async move {
+            let send = async |channel, request| AdminServiceClient::new(channel).delete_topic(request).await;
+            client.call(("name", &path), DeleteTopicRequest { name: path.clone() }, send).await
+        })
+    }
+
+    fn delete_subscription(&self, subscription: &Name, stop: &dyn Stop) -> Result<()> {
+        let (client, path) = (Client::for_path(&self.access, subscription)?, subscription.as_given().to_owned());
+        client.clone().wait(&format!("delete subscription {path}"), stop, async move {
+            let send = async |channel, request| AdminServiceClient::new(channel).delete_subscription(request).await;
+            client.call(("name", &path), DeleteSubscriptionRequest { name: path.clone() }, send).await
+        })
+    }
+
+    fn list(&self, parent: Option<&str>, stop: &dyn Stop) -> Result<Vec<ListedTopic>> {
+        list::topics(&self.access, parent, stop)
+    }
+
+    fn passing_subscription(&self, _topic: &Name, _stop: &dyn Stop) -> Result<Arc<dyn Subscription>> {
+        Err(Error::new(ErrorKind::Unsupported, "Pub/Sub Lite is read only through a subscription; name one"))
     }
 
     fn topic(&self, topic: &Name, _stop: &dyn Stop) -> Result<Arc<dyn Topic>> {

@@ -8,6 +8,7 @@ mod commit;
 mod continuity;
 mod credentials;
 mod fetcher;
+mod list;
 mod messages;
 mod partition_reader;
 mod proto;

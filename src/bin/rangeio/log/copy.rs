@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rangeio::log::{Copied, Options, Publisher, Subscriber};
 
 use super::flags::{Forwarding, Place, options, usage};
-use super::read::Reading;
+use super::reading::Reading;
 use crate::failure::{Failure, tell};
 use crate::flags::Flags;
 use crate::stdout::print_line;
@@ -20,6 +20,7 @@ const REPORT_PERIOD: Duration = Duration::from_secs(10);
 
 #[derive(Args)]
 pub(crate) struct Copy {
+    subscription: String,
     /// The log to copy to: a file, kafka://HOST:PORT[,HOST:PORT...] or pubsublite://[HOST:PORT]
     #[arg(long, value_name = "ADDRESS")]
     to: String,
@@ -45,7 +46,7 @@ impl Copy {
     pub(super) fn run(self) -> Result<(), Failure> {
         let publishing = options(&self.flags)?;
         let place = Place { address: &self.to, settings: &self.to_kafka, file: self.to_kafka_file.as_deref() };
-        let subscriber = self.reading.subscriber(Some(&place))?;
+        let subscriber = self.reading.subscriber(Some(&self.subscription), Some(&place), || Ok(Options::new()))?;
         let destination = self.reading.address.open_at(&place, self.reading.address.place().is_lite())?;
         let publisher = destination.publisher(&self.to_topic, &publishing).map_err(usage)?;
         let copying = Options::new().with("commit", &(!self.no_commit).to_string())?;

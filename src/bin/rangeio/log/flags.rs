@@ -5,10 +5,10 @@ use std::path::Path;
 use clap::Args;
 use clap::error::{ContextKind, ContextValue, ErrorKind as Refusal};
 use rangeio::log::{Log, Options};
-use rangeio::{ErrorKind, OptionInfo};
+use rangeio::{DecoderOptions, ErrorKind, OptionInfo};
 
 use crate::failure::Failure;
-use crate::flags::{Flags, Offer};
+use crate::flags::{Flags, Offer, read_schema};
 use crate::text_file::read_text;
 
 /// Declares a choice of the options under some headings, less some keys.
@@ -21,11 +21,16 @@ macro_rules! offer {
                 let left_out: &[&str] = &$keys;
                 Options::all()
                     .iter()
+                    .chain(DecoderOptions::all())
                     .filter(|option| $headings.contains(&option.heading) && !left_out.contains(&option.key))
             }
 
             fn is_common(option: &OptionInfo) -> bool {
-                !["Batching", "Pub/Sub Lite"].contains(&option.heading)
+                let is_rare = ["max_", "schema_registry_"].iter().any(|start| option.key.starts_with(start));
+                match option.heading {
+                    "Decoding" | "Schema registry" => !is_rare,
+                    heading => !["Batching", "Pub/Sub Lite"].contains(&heading),
+                }
             }
         }
     };
@@ -37,11 +42,20 @@ offer!(Forwarding: ["Writing"], except ["add_uuids"]);
 offer!(Publishing: ["Writing", "Batching"], except []);
 offer!(PublishingRecords: ["Writing", "Batching"], except ["add_uuids"]);
 offer!(Subscribing: ["Reading", "Deduplicating", "Batching"], except ["history"]);
-offer!(Importing: ["Importing"], except []);
+offer!(Decoding: ["Decoding", "Schema registry"], except ["writer_schema"]);
+offer!(Archiving: ["Decoding", "Schema registry"], except ["writer_schema", "decode_keys"]);
+offer!(Importing: ["Importing", "Schema registry"], except []);
 offer!(Exporting: ["Exporting"], except []);
 
 pub(super) fn options<T>(flags: &Flags<T>) -> Result<Options, Failure> {
-    flags.given().try_fold(Options::new(), |options, (key, value)| options.with(key, value).map_err(usage))
+    with_flags(Options::new(), flags)
+}
+
+pub(super) fn with_flags<T>(options: Options, flags: &Flags<T>) -> Result<Options, Failure> {
+    flags.given().try_fold(options, |options, (key, value)| match key {
+        "schema" => options.with(key, &read_schema(value, &rangeio::Options::new())?).map_err(usage),
+        _ => options.with(key, value).map_err(usage),
+    })
 }
 
 /// For calls whose only arguments come from the command line.

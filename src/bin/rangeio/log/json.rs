@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::io::{self, Write};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use base64::Engine;
@@ -165,30 +166,31 @@ impl<'de> Deserialize<'de> for Attributes {
     }
 }
 
-#[derive(Serialize)]
-pub(super) struct Printed<'a> {
-    key: Shown<'a>,
-    data: Option<Shown<'a>>,
-    attributes: BTreeMap<&'a str, Vec<Shown<'a>>>,
-    event_time: Option<ShownTime>,
-    partition: u32,
-    offset: u64,
-    publish_time: ShownTime,
-}
-
-impl<'a> From<&'a Received> for Printed<'a> {
-    fn from(Received { message, partition, offset, publish_time, .. }: &'a Received) -> Self {
-        let shown = |values: &'a Vec<Vec<u8>>| values.iter().map(|value| Shown(value)).collect();
-        Self {
-            key: Shown(&message.key),
-            data: message.data.as_deref().map(Shown),
-            attributes: message.attributes.iter().map(|(name, values)| (name.as_str(), shown(values))).collect(),
-            event_time: message.event_time.map(ShownTime),
-            partition: *partition,
-            offset: *offset,
-            publish_time: ShownTime(*publish_time),
+/// Writes a message's line. `key` and `data` are their JSON, if they are decoded.
+pub(super) fn print(
+    received: &Received,
+    key: Option<&[u8]>,
+    data: Option<&[u8]>,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let Received { message, partition, offset, publish_time, .. } = received;
+    let parts = [(r#"{"key":"#, key, Some(&message.key)), (r#","data":"#, data, message.data.as_ref())];
+    for (opening, decoded, bytes) in parts {
+        match decoded {
+            Some(json) => [opening.as_bytes(), json].iter().try_for_each(|text| out.write_all(text))?,
+            None => member(opening, bytes.map(|bytes| Shown(bytes)), out)?,
         }
     }
+    let attributes =
+        message.attributes.iter().map(|(name, values)| (name, Vec::from_iter(values.iter().map(|one| Shown(one)))));
+    member(r#","attributes":"#, BTreeMap::from_iter(attributes), out)?;
+    member(r#","event_time":"#, message.event_time.map(time_text).transpose()?, out)?;
+    writeln!(out, r#","partition":{partition},"offset":{offset},"publish_time":"{}"}}"#, time_text(*publish_time)?)
+}
+
+fn member(opening: &str, value: impl Serialize, out: &mut impl Write) -> io::Result<()> {
+    out.write_all(opening.as_bytes())?;
+    Ok(serde_json::to_writer(out, &value)?)
 }
 
 struct Shown<'a>(&'a [u8]);
@@ -204,14 +206,10 @@ impl Serialize for Shown<'_> {
     }
 }
 
-struct ShownTime(SystemTime);
-
-impl Serialize for ShownTime {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let civil = match self.0.duration_since(UNIX_EPOCH) {
-            Ok(after) => EPOCH.checked_add(after),
-            Err(before) => EPOCH.checked_sub(before.duration()),
-        };
-        serializer.collect_str(&format_args!("{}Z", civil.map_err(serde::ser::Error::custom)?))
-    }
+pub(super) fn time_text(time: SystemTime) -> io::Result<String> {
+    let civil = match time.duration_since(UNIX_EPOCH) {
+        Ok(after) => EPOCH.checked_add(after),
+        Err(before) => EPOCH.checked_sub(before.duration()),
+    };
+    civil.map(|civil| format!("{civil}Z")).map_err(io::Error::other)
 }

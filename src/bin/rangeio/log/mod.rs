@@ -3,10 +3,13 @@
 mod admin;
 mod copy;
 mod export;
+mod feed;
 mod flags;
 mod import;
 mod json;
 mod read;
+mod reading;
+mod rows;
 mod stop;
 mod write;
 
@@ -21,10 +24,14 @@ pub(crate) enum LogCommand {
     Create(admin::Create),
     /// Publish JSON lines from standard input
     Write(write::Write),
-    /// Print a subscription's messages as JSON lines; only --commit moves the cursors
+    /// Print messages as JSON lines, or decoded as rows; only --commit moves the cursors
     Read(read::Read),
     /// Print each partition's cursor, head and backlog
     Status(admin::Status),
+    /// Print each topic with its size, and its subscriptions with their lag
+    List(admin::List),
+    /// Move a subscription's cursors
+    Seek(admin::Seek),
     /// Publish the records of Avro files, with ids that are the same on every run
     Import(import::Import),
     /// Drain a subscription into Avro files, each message exactly once
@@ -35,6 +42,8 @@ pub(crate) enum LogCommand {
     Grow(admin::Grow),
     /// Delete messages that subscriptions have committed
     Trim(admin::Trim),
+    /// Delete a topic or a subscription
+    Delete(admin::Delete),
 }
 
 impl LogCommand {
@@ -42,10 +51,13 @@ impl LogCommand {
         match self {
             Self::Create(command) => command.run(),
             Self::Write(command) => command.run(),
-            Self::Read(command) => command.run(),
+            Self::Read(command) => return command.run(),
+            Self::List(command) => command.run(),
+            Self::Seek(command) => command.run(),
+            Self::Delete(command) => command.run(),
             Self::Status(command) => command.run(),
             Self::Import(command) => return command.run(),
-            Self::Export(command) => command.run(),
+            Self::Export(command) => return command.run(),
             Self::Copy(command) => command.run(),
             Self::Grow(command) => command.run(),
             Self::Trim(command) => command.run(),

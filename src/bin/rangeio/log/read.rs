@@ -1,104 +1,93 @@
 //! `rangeio log read`
 
-use std::io::{self, Write};
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::io::Write;
+use std::sync::atomic::Ordering::Relaxed;
 
 use clap::Args;
-use rangeio::ErrorKind;
-use rangeio::log::{Next, Received, Subscriber};
+use rangeio::log::Decoded;
+use rangeio::{Codec, JsonStyle};
 
-use super::flags::{Address, Place, Subscribing, options, usage};
-use super::json::Printed;
-use super::stop::Stop;
-use crate::failure::{Failure, tell};
+use super::feed::Feed;
+use super::flags::{Decoding, options};
+use super::json::print;
+use super::reading::Reading;
+use super::rows::MessageRows;
+use crate::failure::{Failure, Outcome, tell};
 use crate::flags::Flags;
+use crate::output::{self, Defaults, Format, OutputFlags, Parts};
 use crate::stdout::Output;
 
-const COMMIT_PERIOD: Duration = Duration::from_secs(1);
-
-/// What `read`, `copy` and `export` read.
-#[derive(Args)]
-pub(super) struct Reading {
-    subscription: String,
-    #[command(flatten)]
-    flags: Flags<Subscribing>,
-    #[command(flatten)]
-    pub(super) address: Address,
-}
-
-impl Reading {
-    /// A subscriber that a signal drains.
-    pub(super) fn subscriber(&self, destination: Option<&Place<'_>>) -> Result<Arc<Subscriber>, Failure> {
-        let (stop, options) = (Stop::watch()?, options(&self.flags)?);
-        let subscriber = Arc::new(
-            self.address
-                .open_at(&self.address.place(), destination.is_some_and(Place::is_lite))?
-                .subscriber(&self.subscription, &options)
-                .map_err(usage)?,
-        );
-        let draining = Arc::downgrade(&subscriber);
-        stop.with(move |_| draining.upgrade().iter().for_each(|subscriber| subscriber.drain()));
-        Ok(subscriber)
-    }
-}
+const DEFAULTS: Defaults = Defaults { format: Some(Format::Json), parquet_codec: Codec::Snappy };
 
 #[derive(Args)]
 pub(crate) struct Read {
+    /// Without one, the topic that --topic names is read from its oldest messages
+    #[arg(required_unless_present = "topic")]
+    subscription: Option<String>,
     /// Move the cursors past what has been printed
-    #[arg(long, conflicts_with = "no_commit")]
+    #[arg(long, conflicts_with = "no_commit", requires = "subscription")]
     commit: bool,
     /// Leave the cursors where they are, as by default, and do not say so
     #[arg(long)]
     no_commit: bool,
     #[command(flatten)]
+    writing: OutputFlags,
+    #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    decoding: Flags<Decoding>,
 }
 
 impl Read {
-    pub(super) fn run(self) -> Result<(), Failure> {
-        let (subscriber, mut output) = (self.reading.subscriber(None)?, Output::standard()?);
+    pub(super) fn run(self) -> Result<Outcome, Failure> {
+        let settings = &self.writing.settings(None, &DEFAULTS)?;
+        let is_lines = matches!(settings.format, Format::Json | Format::AvroJson);
+        let (decodes, decodes_keys) = (self.decoding.is_true("decode"), self.decoding.is_true("decode_keys"));
+        if !decodes && !(is_lines && (decodes_keys || settings.style == JsonStyle::Plain)) {
+            return Err(Failure::Usage("--format and --bytes are for messages that are decoded: add --decode".into()));
+        }
+        if is_lines && self.decoding.get("message_columns").is_some() {
+            return Err(Failure::Usage("--message-columns is for formats with columns; a line has them all".into()));
+        }
+        let subscriber = &*self.reading.subscriber(self.subscription.as_deref(), None, || options(&self.decoding))?;
         // First, because a reader such as head may end the command at any line.
-        if !self.commit && !self.no_commit {
+        if self.subscription.is_some() && !self.commit && !self.no_commit {
             tell("only looking: the cursor stays where it is; add --commit to move it");
         }
-        let (mut last_commit, mut committed_at) = (Instant::now(), subscriber.positions());
-        loop {
-            let next = subscriber.next(COMMIT_PERIOD);
-            if let Ok(Next::Messages(batch)) = &next {
-                print(batch, &mut output)?;
-            }
-            let is_last = matches!(next, Ok(Next::End) | Err(_));
-            if self.commit && (is_last || last_commit.elapsed() >= COMMIT_PERIOD) {
-                let committed = commit(&subscriber, &output);
-                let has_moved = std::mem::replace(&mut committed_at, subscriber.positions()) != committed_at;
-                last_commit = Instant::now();
-                match next.as_ref() {
-                    // The commit may have let ids expire.
-                    Err(error) if error.kind() == ErrorKind::Limit && has_moved && committed.is_ok() => continue,
-                    // What stopped the reading may have stopped the commit too, and explains it better.
-                    next => next.map_err(|error| Failure::from(error.clone())).and(committed)?,
-                }
-            }
-            if is_last {
-                return Ok(next.map(drop)?);
-            }
+        let is_piecemeal = match settings.format {
+            Format::Parquet | Format::Avro => false,
+            Format::Table => self.reading.flags.is_true("follow"),
+            _ => true,
+        };
+        let feed = &Feed { subscriber, commits: self.commit, is_piecemeal, skipped: 0.into() };
+        if is_lines {
+            print_lines(feed, (decodes || decodes_keys).then_some(settings.style))?;
+        } else {
+            output::write_rows(&MessageRows { feed, settings }, Parts::standard()?)?.report();
         }
+        if self.commit && !is_piecemeal {
+            feed.commit()?;
+        }
+        Ok(if feed.skipped.load(Relaxed) == 0 { Outcome::Done } else { Outcome::DamageSkipped })
     }
 }
 
-fn print(batch: &[Received], output: &mut Output) -> io::Result<()> {
-    for received in batch {
-        serde_json::to_writer(&mut output.writer, &Printed::from(received))?;
-        output.writer.write_all(b"\n")?;
-    }
-    output.writer.flush()
-}
-
-fn commit(subscriber: &Subscriber, output: &Output) -> Result<(), Failure> {
-    let file = output.writer.get_ref();
-    if file.metadata()?.is_file() {
-        file.sync_data()?;
-    }
-    Ok(subscriber.commit()?)
+/// `style` is that of the parts that are decoded, if any are.
+fn print_lines(feed: &Feed<'_>, style: Option<JsonStyle>) -> Result<(), Failure> {
+    let (subscriber, out) = (feed.subscriber, &mut Output::standard()?.writer);
+    let Some(style) = style else {
+        return feed.run(
+            |timeout| subscriber.next(timeout),
+            |batch| {
+                Ok(batch.iter().try_for_each(|received| print(received, None, None, out)).and_then(|()| out.flush())?)
+            },
+        );
+    };
+    let next = |timeout| subscriber.next_decoded(timeout, |decoder, payloads| decoder.to_json(payloads, style));
+    feed.run(next, |decoded: Decoded<Vec<u8>>| {
+        let [mut keys, mut values] =
+            [&decoded.keys, &decoded.values].map(|text| text.iter().flat_map(|text| text.split(|&byte| byte == b'\n')));
+        decoded.kept().try_for_each(|received| print(received, keys.next(), values.next(), out))?;
+        Ok(out.flush()?)
+    })
 }

@@ -2,10 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use arrow_array::RecordBatch;
 use rangeio::{Codec, Source, Writer, WriterOptions};
 
 use super::parts::Parts;
-use super::transfer::{Totals, Transfer};
+use super::rows::Rows;
+use super::totals::Totals;
+use super::transfer::Transfer;
 use crate::failure::{Failure, tell};
 
 pub(super) fn write(transfer: &Transfer<'_>, parts: &mut Parts<'_>) -> Result<Totals, Failure> {
@@ -20,6 +23,16 @@ pub(super) fn write(transfer: &Transfer<'_>, parts: &mut Parts<'_>) -> Result<To
     }?;
     writer.finish()?;
     Ok(Totals { disputed_keys, ..totals })
+}
+
+/// With the schema that the columns' types give.
+pub(super) fn write_rows(input: &dyn Rows, parts: &mut Parts<'_>) -> Result<Totals, Failure> {
+    let options = input.settings().codec.into_iter().fold(WriterOptions::new(), WriterOptions::codec);
+    let mut writer = Writer::to(parts, &options)?;
+    writer.write_batch(&RecordBatch::new_empty(input.arrow_schema()?))?;
+    let totals = input.batches(input.threads(), &mut |batch, rows| Ok(writer.write_batch(&batch.slice(0, rows))?))?;
+    writer.finish()?;
+    Ok(totals)
 }
 
 /// The options that keep what the files' headers say, and the keys of the entries on which they disagree.

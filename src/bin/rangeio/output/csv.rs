@@ -5,23 +5,24 @@ use std::io::Write;
 use rangeio_avro::internal::{CellKind, Destination};
 
 use super::parts::Parts;
-use super::transfer::{Totals, Transfer};
+use super::rows::Rows;
+use super::totals::Totals;
 use crate::failure::Failure;
 
 /// Spreadsheets for East Asian languages also take the wide forms.
 const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
-pub(super) fn write(transfer: &Transfer<'_>, parts: &mut Parts<'_>) -> Result<Totals, Failure> {
-    let names = transfer.source.cell_names()?;
+pub(super) fn write(input: &dyn Rows, parts: &mut Parts<'_>) -> Result<Totals, Failure> {
+    let names = input.cell_names()?;
     if names.is_empty() {
         return Err(Failure::Failed("CSV cannot hold rows that have no columns".into()));
     }
-    let marks_formulas = transfer.settings.marks_formulas;
+    let marks_formulas = input.settings().marks_formulas;
     let mut lines = Lines { rules: csv_core::Writer::new(), marks_formulas, marked_cells: 0, line: Vec::new() };
     let header = lines.of(names.iter().map(|name| (name.as_bytes(), CellKind::Text))).to_vec();
     parts.write_all(&header)?;
     let mut has_rows = false;
-    let totals = transfer.each(transfer.source.scan_cells(transfer.settings.style)?, |cells, rows| {
+    let totals = input.cells(&mut |cells, rows| {
         let mut cells = cells.iter();
         for _ in 0..rows {
             let line = lines.of(cells.by_ref().take(names.len()));
@@ -31,7 +32,7 @@ pub(super) fn write(transfer: &Transfer<'_>, parts: &mut Parts<'_>) -> Result<To
             }
             parts.write_all(line)?;
         }
-        Ok(())
+        Ok(if input.is_live() { parts.flush() } else { Ok(()) }?)
     })?;
     parts.end_file()?;
     Ok(Totals { marked_cells: lines.marked_cells, ..totals })

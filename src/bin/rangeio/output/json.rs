@@ -5,7 +5,8 @@ use std::io::Write;
 use rangeio_avro::internal::Destination;
 
 use super::parts::Parts;
-use super::transfer::{Totals, Transfer};
+use super::totals::Totals;
+use super::transfer::Transfer;
 use crate::failure::Failure;
 
 pub(super) fn write(transfer: &Transfer<'_>, parts: &mut Parts<'_>) -> Result<Totals, Failure> {

@@ -1,4 +1,4 @@
-//! How `cat` and `convert` write records: `settings` say in which `format`, and `transfer` takes them to `parts`.
+//! How `cat`, `convert` and `log read` write `rows`: `settings` say in which `format`, and `write` takes them to `parts`.
 
 mod arrow;
 mod arrow_stream;
@@ -8,14 +8,18 @@ mod format;
 mod json;
 mod parquet;
 mod parts;
+mod rows;
 mod settings;
 mod slices;
 mod table;
+mod totals;
 mod transfer;
 mod write;
 
 pub(crate) use format::Format;
 pub(crate) use parts::Parts;
+pub(crate) use rows::{Rows, Take};
 pub(crate) use settings::{Defaults, OutputFlags, Settings};
-pub(crate) use transfer::{Totals, Transfer};
-pub(crate) use write::write;
+pub(crate) use totals::Totals;
+pub(crate) use transfer::Transfer;
+pub(crate) use write::{write, write_rows};

@@ -32,6 +32,10 @@ impl<'a> Parts<'a> {
         Self { target, file_size, in_file: 0, files: 0, bytes: 0 }
     }
 
+    pub(crate) fn standard() -> Result<Self, Failure> {
+        Ok(Self::new(Target::Standard(Output::standard()?), u64::MAX))
+    }
+
     /// A file that appears only once it is whole, or else standard output. `schema` is the path that `--schema` gave.
     pub(crate) fn single(
         file: Option<&Path>,

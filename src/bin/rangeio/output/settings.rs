@@ -11,7 +11,7 @@ use crate::failure::Failure;
 
 #[derive(Args)]
 pub(crate) struct OutputFlags {
-    /// How records are written [default: by the extension of --output]
+    /// How records are written [default: by the output's extension, or else json]
     #[arg(long, value_enum)]
     format: Option<Format>,
     /// Compression of Avro or Parquet: null, snappy, zstd or deflate (gzip); for Avro also bzip2 or xz
@@ -47,7 +47,7 @@ pub(crate) struct Settings {
     /// `None` keeps the codec of Avro files.
     pub(super) codec: Option<Codec>,
     pub(super) row_group_rows: Option<usize>,
-    pub(super) style: JsonStyle,
+    pub(crate) style: JsonStyle,
     pub(super) marks_formulas: bool,
     /// Otherwise Arrow is written in its stream format.
     pub(crate) is_arrow_file: bool,

@@ -7,7 +7,8 @@ use console::{Term, measure_text_width, truncate_str};
 use rangeio_avro::internal::{CellKind, Destination};
 
 use super::parts::Parts;
-use super::transfer::{Totals, Transfer};
+use super::rows::Rows;
+use super::totals::Totals;
 use crate::failure::Failure;
 use crate::words::{counted, printable};
 
@@ -20,12 +21,12 @@ const AROUND_CELL: usize = 3;
 /// Where nothing says how wide the table may be.
 const MAX_WIDTH: usize = 1000;
 
-pub(super) fn write(transfer: &Transfer<'_>, parts: &mut Parts<'_>) -> Result<Totals, Failure> {
+pub(super) fn write(input: &dyn Rows, parts: &mut Parts<'_>) -> Result<Totals, Failure> {
     let measured = Term::stdout().size_checked().filter(|_| parts.is_terminal()).map(|(_, columns)| columns.into());
     let width = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).or(measured);
-    let names = Vec::from_iter(transfer.source.cell_names()?.iter().map(|name| shortened(name)));
+    let names = Vec::from_iter(input.cell_names()?.iter().map(|name| shortened(name)));
     let mut page = Page { has_text: vec![false; names.len()], names, rows: Vec::new(), width };
-    let totals = transfer.each(transfer.source.scan_cells(transfer.settings.style)?, |cells, rows| {
+    let totals = input.cells(&mut |cells, rows| {
         let mut cells = cells.iter();
         for _ in 0..rows {
             if page.rows.len() == PAGE_ROWS {
@@ -33,10 +34,10 @@ pub(super) fn write(transfer: &Transfer<'_>, parts: &mut Parts<'_>) -> Result<To
             }
             page.add(cells.by_ref());
         }
-        Ok(())
+        Ok(if input.is_live() && rows > 0 { page.print(parts).and_then(|()| parts.flush()) } else { Ok(()) }?)
     });
     // The rows before a failure are shown, as in the other formats.
-    if totals.is_ok() || !page.rows.is_empty() {
+    if totals.as_ref().is_ok_and(|totals| totals.rows == 0) || !page.rows.is_empty() {
         page.print(parts)?;
     }
     let totals = totals?;

@@ -3,17 +3,24 @@ package lite;
 import com.google.cloud.pubsublite.proto.AdminServiceGrpc;
 import com.google.cloud.pubsublite.proto.CreateSubscriptionRequest;
 import com.google.cloud.pubsublite.proto.CreateTopicRequest;
+import com.google.cloud.pubsublite.proto.DeleteSubscriptionRequest;
+import com.google.cloud.pubsublite.proto.DeleteTopicRequest;
 import com.google.cloud.pubsublite.proto.GetSubscriptionRequest;
 import com.google.cloud.pubsublite.proto.GetTopicPartitionsRequest;
 import com.google.cloud.pubsublite.proto.GetTopicRequest;
+import com.google.cloud.pubsublite.proto.ListTopicSubscriptionsRequest;
+import com.google.cloud.pubsublite.proto.ListTopicSubscriptionsResponse;
+import com.google.cloud.pubsublite.proto.ListTopicsRequest;
+import com.google.cloud.pubsublite.proto.ListTopicsResponse;
 import com.google.cloud.pubsublite.proto.Subscription;
 import com.google.cloud.pubsublite.proto.Topic;
 import com.google.cloud.pubsublite.proto.TopicPartitions;
 import com.google.cloud.pubsublite.proto.UpdateTopicRequest;
+import com.google.protobuf.Empty;
 import io.grpc.stub.StreamObserver;
 import java.util.List;
 
-/** Creates and describes topics and subscriptions. Capacity and retention are kept, but neither checked nor obeyed. */
+/** Administers topics and subscriptions. Capacity and retention are kept, but neither checked nor obeyed. */
 final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     private final Store store;
 
@@ -79,6 +86,54 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
             store.add(subscription);
             return config;
         });
+    }
+
+    @Override
+    public void deleteTopic(DeleteTopicRequest request, StreamObserver<Empty> out) {
+        store.answer(request, "name", request.getName(), out, () -> {
+            store.deleteTopic(request.getName());
+            return Empty.getDefaultInstance();
+        });
+    }
+
+    @Override
+    public void deleteSubscription(DeleteSubscriptionRequest request, StreamObserver<Empty> out) {
+        store.answer(request, "name", request.getName(), out, () -> {
+            store.deleteSubscription(request.getName());
+            return Empty.getDefaultInstance();
+        });
+    }
+
+    @Override
+    public void listTopics(ListTopicsRequest request, StreamObserver<ListTopicsResponse> out) {
+        store.answer(request, "parent", request.getParent(), out, () -> {
+            var page = Page.of(store.topicsIn(request.getParent()), request.getPageToken());
+            return ListTopicsResponse.newBuilder()
+                    .addAllTopics(page.items)
+                    .setNextPageToken(page.next)
+                    .build();
+        });
+    }
+
+    @Override
+    public void listTopicSubscriptions(
+            ListTopicSubscriptionsRequest request, StreamObserver<ListTopicSubscriptionsResponse> out) {
+        store.answer(request, "name", request.getName(), out, () -> {
+            var page = Page.of(store.subscriptionsOf(store.topic(request.getName())), request.getPageToken());
+            return ListTopicSubscriptionsResponse.newBuilder()
+                    .addAllSubscriptions(page.items)
+                    .setNextPageToken(page.next)
+                    .build();
+        });
+    }
+
+    /** It has one item, so that clients must follow the tokens. */
+    private record Page<T>(List<T> items, String next) {
+        static <T> Page<T> of(List<T> all, String token) {
+            int start = token.isEmpty() ? 0 : Integer.parseInt(token);
+            int end = Math.min(start + 1, all.size());
+            return new Page<>(all.subList(start, end), end < all.size() ? String.valueOf(end) : "");
+        }
     }
 
     @Override

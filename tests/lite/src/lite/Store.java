@@ -1,11 +1,14 @@
 package lite;
 
+import com.google.cloud.pubsublite.proto.Topic;
 import com.google.protobuf.Message;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.StreamObserver;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -60,6 +63,21 @@ final class Store {
 
     private static StatusRuntimeException missing(String path) {
         return Errors.of(Status.Code.NOT_FOUND, path + " does not exist");
+    }
+
+    List<Topic> topicsIn(String parent) {
+        return topics.values().stream()
+                .map(TopicState::config)
+                .filter(topic -> topic.getName().startsWith(parent + "/topics/"))
+                .sorted(Comparator.comparing(Topic::getName))
+                .toList();
+    }
+
+    List<String> subscriptionsOf(TopicState topic) {
+        return subscriptions.keySet().stream()
+                .filter(path -> subscriptions.get(path).topic == topic)
+                .sorted()
+                .toList();
     }
 
     boolean hasTopic(String path) {

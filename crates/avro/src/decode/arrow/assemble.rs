@@ -5,26 +5,40 @@ use std::sync::Arc;
 use arrow_array::types::Int32Type;
 use arrow_array::*;
 use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
-use arrow_schema::DataType;
+use arrow_schema::{DataType, SchemaRef};
 
 use super::columns::Columns;
-use crate::decode::program::arrow::layout::{Column, Shape, SlotId};
+use crate::decode::program::arrow::layout::{Column, Layout, Shape, SlotId};
 use crate::error::{Error, Result};
 use crate::processor::{Processor, low_bits, with_build};
 use crate::stack;
 
 impl Columns {
+    /// Hands over the batch's columns, and starts the next. They are null in the rows that `present` leaves out.
+    ///
+    /// # Safety
+    /// Every append was completed or undone.
+    pub(super) unsafe fn take_arrays(&mut self, present: Option<&NullBuffer>) -> Result<Vec<ArrayRef>> {
+        let (program, rows) = (self.program.clone(), self.scopes[0].kept);
+        let top = match &program.layout.root.shape {
+            Shape::Struct(children) if program.layout.is_record => &children[..],
+            _ => std::slice::from_ref(&program.layout.root),
+        };
+        // SAFETY: these are the layout's own columns in scope 0.
+        let arrays = top.iter().map(|column| unsafe { self.assemble(column, rows, present) }).collect();
+        self.for_each_fill(|fill| (fill.kept, fill.used) = (0, 0));
+        arrays
+    }
+
     /// The column's array. Nothing is validated again: the kernel and the conversions did that.
     ///
     /// # Safety
     /// `column` is of this layout, `rows` is its scope's count, and every append was completed or undone.
-    pub(super) unsafe fn assemble(&mut self, column: &Column, rows: usize) -> Result<ArrayRef> {
+    unsafe fn assemble(&mut self, column: &Column, rows: usize, present: Option<&NullBuffer>) -> Result<ArrayRef> {
         // SAFETY: by the caller's promise each slot holds `rows` valid values.
         unsafe {
-            let nulls = column
-                .validity
-                .map(|slot| NullBuffer::new(self.bits(slot, rows)))
-                .filter(|nulls| nulls.null_count() > 0);
+            let own = column.validity.map(|slot| NullBuffer::new(self.bits(slot, rows)));
+            let nulls = own.or_else(|| present.cloned()).filter(|nulls| nulls.null_count() > 0);
             Ok(match (&column.shape, column.field.data_type()) {
                 (Shape::Null, _) => Arc::new(NullArray::new(rows)),
                 (&Shape::Boolean(slot), _) => Arc::new(BooleanArray::new(self.bits(slot, rows), nulls)),
@@ -37,7 +51,7 @@ impl Columns {
                 (Shape::List { lengths, scope, items }, data_type) => {
                     let offsets = self.offsets(*lengths, rows);
                     let (field, count) = (items.field.clone(), self.scopes[*scope as usize].kept);
-                    let items = stack::guarded(|| self.assemble(items, count))?;
+                    let items = stack::guarded(|| self.assemble(items, count, None))?;
                     match data_type {
                         DataType::Map(..) => {
                             let entries = cast::as_struct_array(&items).clone();
@@ -48,7 +62,7 @@ impl Columns {
                 }
                 (Shape::Struct(children) | Shape::Choice { children, .. }, DataType::Struct(fields)) => {
                     let arrays = stack::guarded(|| {
-                        children.iter().map(|child| self.assemble(child, rows)).collect::<Result<_>>()
+                        children.iter().map(|child| self.assemble(child, rows, None)).collect::<Result<_>>()
                     })?;
                     Arc::new(StructArray::new_unchecked_with_length(fields.clone(), arrays, nulls, rows))
                 }
@@ -110,6 +124,12 @@ impl Columns {
         last[..rest.len()].copy_from_slice(rest);
         BooleanBuffer::new(Buffer::from_vec(whole.iter().chain([&last]).map(pack).collect()), 0, rows)
     }
+}
+
+pub(super) fn batch_of(schema: SchemaRef, arrays: Vec<ArrayRef>, rows: usize, layout: &Layout) -> Result<RecordBatch> {
+    let options = RecordBatchOptions::new().with_row_count(Some(rows));
+    stack::with_room(layout.depth, || RecordBatch::try_new_with_options(schema, arrays, &options))
+        .map_err(Error::internal)
 }
 
 /// Makes a bit of each byte, which is 0 or 1.

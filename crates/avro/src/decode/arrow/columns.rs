@@ -30,6 +30,8 @@ pub(crate) struct Columns {
     pub(super) buffers: Vec<ColumnBuffer>,
     /// By slot: the new rows, if they cannot be written in place. Those are spans, and the items of several lanes.
     pub(super) staging: Vec<ColumnBuffer>,
+    /// By slot: the current append leaves some rows unwritten, so they are cleared first.
+    pub(super) has_holes: Vec<bool>,
     /// By slot: the address of the current append's first row.
     pub(super) row_zeros: Vec<Cell<*mut u8>>,
     pub(super) scopes: Vec<Fill>,
@@ -58,6 +60,7 @@ impl Columns {
             staging: layout.slots.iter().map(|_| ColumnBuffer::new(budget)).collect(),
             row_zeros: vec![Cell::new(std::ptr::null_mut()); layout.slots.len()],
             new_rows: vec![NewRows::default(); layout.scopes],
+            has_holes: program.has_holes.clone(),
             lanes: 1,
             scopes: vec![Fill::default(); layout.scopes],
             data: layout.conversions.iter().map(|_| (ColumnBuffer::new(budget), Fill::default())).collect(),
@@ -144,12 +147,28 @@ impl Columns {
             };
             self.row_zeros[id].set(row_zero);
             // One sweep also brings the rows into the cache, faster than the lanes' scattered stores would.
-            if self.program.has_holes[id] || (self.lanes > 1 && !is_staged) {
+            if self.has_holes[id] || (self.lanes > 1 && !is_staged) {
                 // SAFETY: the rows up to `ready` were just reserved.
                 unsafe { row_zero.add(was_ready * width).write_bytes(0, (ready - was_ready) * width) };
             }
         }
         Ok(first)
+    }
+
+    pub(super) fn count_new_rows(&mut self, scope: usize) -> Result<Fill, Refusal> {
+        self.new_rows[scope].finish();
+        self.scopes[scope].used = self.scopes[scope].kept + self.new_rows[scope].taken();
+        self.charge(0, self.scopes[scope].used).map(|()| self.scopes[scope])
+    }
+
+    /// Keeps the rows of the current append, or takes them back.
+    pub(super) fn end_append(&mut self, has_succeeded: bool) {
+        if has_succeeded {
+            return self.for_each_fill(|fill| fill.kept = fill.used);
+        }
+        self.for_each_fill(|fill| fill.used = fill.kept);
+        // Fewer records are offered next, and they may need this memory for something else.
+        self.staging.iter_mut().for_each(ColumnBuffer::release);
     }
 
     /// Counts the new rows, and moves staged values to their places in the batch.
@@ -158,11 +177,7 @@ impl Columns {
     /// The kernel has written the rows that it took.
     pub(super) unsafe fn gather(&mut self) -> Result<(), Refusal> {
         for scope in 0..self.scopes.len() {
-            self.new_rows[scope].finish();
-            let Fill { kept, used } = &mut self.scopes[scope];
-            *used = *kept + self.new_rows[scope].taken();
-            let Fill { kept, used } = self.scopes[scope];
-            self.charge(0, used)?;
+            let Fill { kept, used } = self.count_new_rows(scope)?;
             for &id in &self.program.scopes[scope].slots {
                 let (id, slot) = (id as usize, self.program.layout.slots[id as usize]);
                 if let (SlotKind::Decoded(width), true) = (slot.kind, self.is_staged(slot)) {

@@ -1,14 +1,16 @@
 //! The output that writes Arrow columns.
 //!
 //! `kernel` runs a program into the buffers of `columns`, `convert` finishes strings and decimals, and `assemble`
-//! makes the arrays.
+//! makes the arrays. This file does that for blocks, and `messages` for messages.
 
 mod assemble;
 mod columns;
 mod convert;
 mod kernel;
 mod memory;
+mod messages;
 mod new_rows;
+mod reorder;
 mod spans;
 #[cfg(test)]
 mod tests;
@@ -16,16 +18,17 @@ mod tests;
 use std::iter::repeat_n;
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, Int64Array, RecordBatch, RecordBatchOptions, StringArray};
+use arrow_array::{ArrayRef, Int64Array, RecordBatch, StringArray};
 use arrow_schema::SchemaRef;
 
+use self::assemble::batch_of;
 use self::columns::{Columns, MAX_OFFSET, past_offsets};
 use self::convert::Converter;
-use self::kernel::Kernel;
-use self::memory::ColumnBuffer;
+use self::kernel::{Kernel, stack_levels};
+pub(crate) use self::messages::MessageColumns;
 use super::input::Input;
 use super::output::{Output, unprepared};
-use super::program::arrow::layout::{Layout, Shape};
+use super::program::arrow::layout::Layout;
 use super::program::arrow::with_positions;
 use super::{Decoder, Refusal, Run};
 use crate::error::{Error, Result};
@@ -151,17 +154,15 @@ impl Output for ArrowOutput {
         let with_positions = prepared.decoder.options.position_columns;
         let position_bytes = if with_positions { self.path.len() + size_of::<i32>() + 2 * size_of::<i64>() } else { 0 };
         let mut offered = runs.to_vec();
-        let levels = (prepared.columns.program.nesting - 1) * LEVELS_PER_CALL;
-        match stack::with_room(levels, || prepared.decode(buffer, runs, position_bytes, self.portable)) {
+        let levels = stack_levels(&prepared.columns.program);
+        let outcome = stack::with_room(levels, || prepared.decode(buffer, runs, position_bytes, self.portable));
+        prepared.columns.end_append(outcome.is_ok());
+        match outcome {
             Ok(()) => {
-                prepared.columns.for_each_fill(|fill| fill.kept = fill.used);
                 self.runs.extend(offered.into_iter().filter(|_| with_positions));
                 Ok(())
             }
             Err(refusal) => {
-                prepared.columns.for_each_fill(|fill| fill.used = fill.kept);
-                // Fewer records are offered next, and they may need this memory for something else.
-                prepared.columns.staging.iter_mut().for_each(ColumnBuffer::release);
                 // The kernel does not know where it was. The walker meets the same fault, and does.
                 let mut walker = prepared.decoder.walker();
                 Err(refusal.map(|error| {
@@ -178,24 +179,11 @@ impl Output for ArrowOutput {
     fn finish(&mut self) -> Result<RecordBatch> {
         let columns = &mut self.prepared.as_mut().ok_or_else(unprepared)?.columns;
         let (program, rows) = (columns.program.clone(), columns.scopes[0].kept);
-        let top = match &program.layout.root.shape {
-            Shape::Struct(children) if program.layout.is_record => &children[..],
-            _ => std::slice::from_ref(&program.layout.root),
-        };
-        // SAFETY: these are the layout's own columns in scope 0, and `append` leaves no work half done.
-        let arrays: Result<Vec<ArrayRef>> =
-            top.iter().map(|column| unsafe { columns.assemble(column, rows) }).collect();
-        columns.for_each_fill(|fill| (fill.kept, fill.used) = (0, 0));
-        let mut arrays = arrays?;
+        // SAFETY: `append` leaves no work half done.
+        let mut arrays = unsafe { columns.take_arrays(None) }?;
         if columns.options.position_columns {
             arrays.extend(self.positions(rows));
         }
-        let options = RecordBatchOptions::new().with_row_count(Some(rows));
-        let schema = program.layout.schema.clone();
-        stack::with_room(program.layout.depth, || RecordBatch::try_new_with_options(schema, arrays, &options))
-            .map_err(Error::internal)
+        batch_of(program.layout.schema.clone(), arrays, rows, &program.layout)
     }
 }
-
-/// Unoptimised, the interpreter's frame has about 40 KiB. The first one fits what `with_room` always leaves.
-const LEVELS_PER_CALL: usize = 6;

@@ -78,6 +78,12 @@ impl NewRows {
         self.closed.sort_by_key(|&(lane, _)| lane);
     }
 
+    /// After [`NewRows::finish`]: the rows have been moved together, into the order of the batch.
+    pub(super) fn join(&mut self) {
+        self.closed.clear();
+        self.closed.extend((self.closed_rows > 0).then_some((0, 0..self.closed_rows)));
+    }
+
     /// After [`NewRows::finish`]: the rows that were taken, in the order of the batch.
     pub(super) fn in_order(&self) -> impl Iterator<Item = Range<usize>> {
         self.closed.iter().map(|(_, rows)| rows.clone())

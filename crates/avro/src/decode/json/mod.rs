@@ -83,7 +83,7 @@ impl JsonWriter {
         written.map_err(|_| out.budget().exhausted())
     }
 
-    pub(super) fn value(&self, id: TypeId, bytes: &[u8], out: &mut Bytes) -> Result<()> {
+    pub(crate) fn value(&self, id: TypeId, bytes: &[u8], out: &mut Bytes) -> Result<()> {
         self.next_value(id, &mut Input(bytes), out)
     }
 

@@ -320,3 +320,13 @@ fn stretches(items: Vec<Vec<u8>>, dice: &mut Dice) -> Vec<u8> {
     }
     [bytes, padded(0, dice)].concat()
 }
+
+/// Cuts, lengthens or overwrites some of `data`.
+pub fn damage(data: &mut Vec<u8>, dice: &mut Dice) {
+    let (place, length) = (dice.below(data.len() + 1), dice.below(12));
+    match dice.below(3) {
+        0 => data.truncate(place),
+        1 => drop(data.splice(place..place, dice.bytes(length))),
+        _ => data.iter_mut().skip(place).take(length + 1).for_each(|byte| *byte = dice.byte()),
+    }
+}

@@ -6,16 +6,6 @@ use rangeio_avro::internal::{Accepted, Comparison};
 use super::evolve::{evolve, project};
 use super::{Dice, generate};
 
-/// Cuts, lengthens or overwrites some of `data`.
-pub fn damage(data: &mut Vec<u8>, dice: &mut Dice) {
-    let (place, length) = (dice.below(data.len() + 1), dice.below(12));
-    match dice.below(3) {
-        0 => data.truncate(place),
-        1 => drop(data.splice(place..place, dice.bytes(length))),
-        _ => data.iter_mut().skip(place).take(length + 1).for_each(|byte| *byte = dice.byte()),
-    }
-}
-
 /// `None` if the schemas do not resolve.
 pub fn compare(dice: &mut Dice) -> Option<Accepted> {
     // Four blocks fill the lanes. With others left over, the slicer runs a pair, and both kernels run one alone.
@@ -35,7 +25,7 @@ pub fn compare(dice: &mut Dice) -> Option<Accepted> {
         blocks.push((count, data.collect()));
     }
     if let Some(index) = damaged {
-        damage(&mut blocks[index].1, dice);
+        generate::damage(&mut blocks[index].1, dice);
     }
     let accepted = comparison.run(&blocks);
     assert!(accepted.walker || damaged.is_some() || change == 2, "sound records were refused");

@@ -9,6 +9,7 @@ pub mod generate;
 // Of the library's builds, only a debug one and the fuzz targets' have the comparison.
 #[cfg(any(debug_assertions, not(test)))]
 pub mod lanes;
+pub mod messages;
 
 use apache_avro::types::Value;
 use serde_json::{Value as Json, json};

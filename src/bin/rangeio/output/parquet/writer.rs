@@ -10,21 +10,22 @@ use super::stand_ins::{View, storable_batch};
 use crate::failure::Failure;
 use crate::limits::with_stack_for;
 use crate::output::parts::Parts;
+use crate::output::rows::Rows;
 use crate::output::slices::Slices;
-use crate::output::transfer::{Totals, Transfer};
+use crate::output::totals::Totals;
 
 /// One thread decodes as much as this many encode.
 const ENCODERS_PER_DECODER: usize = 3;
 
-pub(crate) fn write(transfer: &Transfer<'_>, parts: &mut Parts<'_>) -> Result<Totals, Failure> {
-    let (schema, settings, file_size) = (transfer.source.arrow_schema()?, transfer.settings, parts.file_size);
+pub(crate) fn write(input: &dyn Rows, parts: &mut Parts<'_>) -> Result<Totals, Failure> {
+    let (schema, settings, file_size) = (input.arrow_schema()?, input.settings(), parts.file_size);
     with_stack_for(schema.fields(), || {
         let files = Files::new(parts, &schema, settings.codec)?;
         let row_groups = RowGroups::new(files.columns, settings.row_group_rows, file_size);
-        Encoders::with(transfer.threads, row_groups.max_bytes, |encoders| {
+        Encoders::with(input.threads(), row_groups.max_bytes, |encoders| {
             let mut writer = Writer { files, row_groups, encoders, is_in_group: false };
-            let decoders = transfer.threads.div_ceil(ENCODERS_PER_DECODER);
-            let totals = transfer.batches(decoders, |batch, rows| writer.write(&batch, rows))?;
+            let decoders = input.threads().div_ceil(ENCODERS_PER_DECODER);
+            let totals = input.batches(decoders, &mut |batch, rows| writer.write(&batch, rows))?;
             writer.end_group();
             writer.pass_groups(true)?;
             writer.files.finish().map(|()| totals)

@@ -2,8 +2,7 @@
 
 #include "glue.h"
 
-// Moves a batch to the heap, where it can outlive the call.
-static jlong keep(JNIEnv *env, struct ArrowArray *batch) {
+jlong keep(JNIEnv *env, struct ArrowArray *batch) {
   struct ArrowArray *kept = malloc(sizeof *kept);
   if (kept) {
     *kept = *batch;

@@ -45,6 +45,12 @@ void throw_limit(JNIEnv *env, const char *message);
 // A copy for free(). Without memory it is NULL, which rangeio refuses.
 char *copy_in(JNIEnv *env, jbyteArray text);
 
+// Moves a batch to the heap, where it can outlive the call.
+jlong keep(JNIEnv *env, struct ArrowArray *batch);
+
+// Stores the range in `out`, and gives the cause, which it frees.
+jthrowable report(JNIEnv *env, const rangeio_damage *damage, jlongArray out);
+
 bool interrupts_init(JavaVM *vm, JNIEnv *env);
 
 // A rangeio_cancel_check.

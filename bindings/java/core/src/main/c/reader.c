@@ -77,7 +77,7 @@ NATIVE(jlong, readerCheckpoint, jlong reader, jlong taken) {
   return MADE(rangeio_source, rangeio_reader_checkpoint, POINTER(reader), (uint64_t)taken);
 }
 
-static jobject report(JNIEnv *env, const rangeio_damage *damage, jlongArray out) {
+jthrowable report(JNIEnv *env, const rangeio_damage *damage, jlongArray out) {
   STORE(out, (jlong)damage->start, (jlong)damage->end);
   return to_exception(env, damage->cause);
 }

@@ -1,7 +1,7 @@
 //! Runs a program over blocks, writing columns directly.
 //!
-//! This file shares the blocks among the lanes. `interpret` is the loop over the operations. It hands unions and lists
-//! to `nested`, long rows of numbers to `packed`, and the remaining operations to `rare`.
+//! This file shares blocks among the lanes, and `messages` shares messages. `interpret` is the loop over the operations.
+//! It hands unions and lists to `nested`, long rows of numbers to `packed`, and the rest to `rare`.
 //!
 //! Soundness rests on two rules:
 //! - **Reads.** A read pointer is compared with the end of the last block after every row, item, string and fixed
@@ -10,6 +10,7 @@
 //!   were made for, and an operation writes its slot's width.
 
 mod interpret;
+mod messages;
 mod nested;
 mod packed;
 mod rare;
@@ -19,10 +20,17 @@ use std::ops::Range;
 
 pub(super) use self::state::Kernel;
 use self::state::{Interpreter, Lane};
+use crate::decode::program::arrow::Program;
 use crate::decode::program::arrow::ops::Op;
 use crate::decode::unchecked::Stop;
 use crate::lanes::LANES;
 use crate::processor::{Portable, with_build};
+
+/// The stack that a program needs. Unoptimised, the interpreter's frame has about 40 KiB, which is six levels.
+/// The first frame fits what `stack::with_room` always leaves.
+pub(super) fn stack_levels(program: &Program) -> usize {
+    (program.nesting - 1) * 6
+}
 
 macro_rules! interpreter {
     ($name:ty $(, $features:literal)?) => {

@@ -121,6 +121,8 @@ pub(crate) struct Layout {
     pub(crate) is_record: bool,
     pub(crate) slots: Vec<Slot>,
     pub(crate) scopes: usize,
+    /// For each scope after the first: the lengths of the lists that its rows are the items of.
+    pub(crate) list_lengths: Vec<SlotId>,
     pub(crate) conversions: Vec<Conversion>,
     pub(crate) times: Vec<TimeColumn>,
     pub(crate) depth: usize,

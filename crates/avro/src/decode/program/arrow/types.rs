@@ -28,9 +28,19 @@ impl Layout {
             Shape::Struct(children) if is_record => children.iter().map(|child| child.field.clone()).collect(),
             _ => vec![root.field.clone()],
         };
-        let Builder { slots, scopes, conversions, times, deepest: depth, .. } = builder;
+        let Builder { slots, list_lengths, conversions, times, deepest: depth, .. } = builder;
         let schema = with_positions(fields, options)?;
-        Ok(Self { schema, root, is_record, slots, scopes: scopes as usize, conversions, times, depth })
+        Ok(Self {
+            schema,
+            root,
+            is_record,
+            slots,
+            scopes: list_lengths.len() + 1,
+            list_lengths,
+            conversions,
+            times,
+            depth,
+        })
     }
 }
 
@@ -47,7 +57,7 @@ struct Builder<'a> {
     schema: &'a Schema,
     options: &'a ParsedOptions,
     slots: Vec<Slot>,
-    scopes: ScopeId,
+    list_lengths: Vec<SlotId>,
     conversions: Vec<Conversion>,
     times: Vec<TimeColumn>,
     /// The names of the records around the current column.
@@ -66,7 +76,7 @@ impl<'a> Builder<'a> {
             schema,
             options,
             slots: Vec::new(),
-            scopes: 1,
+            list_lengths: Vec::new(),
             conversions: Vec::new(),
             times: Vec::new(),
             enclosing: Vec::new(),
@@ -194,8 +204,9 @@ impl<'a> Builder<'a> {
     }
 
     fn list(&mut self, id: TypeId, outer: ScopeId) -> Result<(DataType, Shape)> {
-        let (lengths, scope) = (self.slot(outer, SlotKind::Decoded(4)), self.scopes);
-        self.scopes += 1;
+        let lengths = self.slot(outer, SlotKind::Decoded(4));
+        self.list_lengths.push(lengths);
+        let scope = self.list_lengths.len() as ScopeId;
         let properties = &self.schema[id].properties;
         let (data_type, items) = match self.schema[id].kind {
             Kind::Map(values) => {

@@ -4,9 +4,7 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.apache.arrow.c.ArrowSchema;
 import org.apache.arrow.c.CDataDictionaryProvider;
-import org.apache.arrow.c.Data;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.dictionary.Dictionary;
@@ -24,9 +22,7 @@ public abstract class ArrowBatches extends ArrowReader {
     final Handle handle;
     private final Handle.Call<Long> next;
     private final Failure failure = new Failure();
-    private final CDataDictionaryProvider symbols = new CDataDictionaryProvider();
-    private final VectorSchemaRoot root;
-    private final BatchLoader loader;
+    private final BatchRoot root;
     private volatile long recordsRead;
 
     ArrowBatches(AvroSource<?> source, BufferAllocator allocator, Handle handle, Handle.Call<Long> next)
@@ -35,11 +31,9 @@ public abstract class ArrowBatches extends ArrowReader {
         this.handle = handle;
         this.next = next;
         try {
-            Schema exported = importSchema(source, allocator, symbols);
-            root = VectorSchemaRoot.create(BatchLoader.loadable(exported), allocator);
-            loader = new BatchLoader(exported, root, symbols, allocator);
+            root = new BatchRoot(allocator, exporter(source));
         } catch (Throwable thrown) {
-            handle.close(symbols::close);
+            handle.close();
             throw thrown;
         }
     }
@@ -47,18 +41,12 @@ public abstract class ArrowBatches extends ArrowReader {
     /** The schema of the source's batches, for planning. It reads at most the files' headers. */
     public static Schema arrowSchema(AvroSource<?> source, BufferAllocator allocator) throws IOException {
         try (CDataDictionaryProvider unused = new CDataDictionaryProvider()) {
-            return BatchLoader.loadable(importSchema(source, allocator, unused));
+            return BatchLoader.loadable(BatchRoot.importSchema(allocator, unused, exporter(source)));
         }
     }
 
-    private static Schema importSchema(AvroSource<?> source, BufferAllocator allocator, CDataDictionaryProvider symbols)
-            throws IOException {
-        try (ArrowSchema schema = ArrowSchema.allocateNew(allocator)) {
-            source.handle().call(address -> Native.sourceArrowSchema(address, schema.memoryAddress()));
-            return Data.importSchema(allocator, schema, symbols);
-        } catch (IllegalStateException | UnsupportedOperationException e) {
-            throw new RangeioException.Unrepresentable("Arrow Java refuses the schema: " + e.getMessage()).causedBy(e);
-        }
+    private static Handle.Call<?> exporter(AvroSource<?> source) {
+        return schema -> source.handle().call(address -> Native.sourceArrowSchema(address, schema));
     }
 
     @Override
@@ -69,19 +57,18 @@ public abstract class ArrowBatches extends ArrowReader {
 
     private boolean load(long address) throws IOException {
         failure.rethrow();
-        root.clear();
+        root.vectors.clear();
         try {
             long batch = next.on(address);
             if (batch == 0) {
                 return false;
             }
-            loader.load(batch);
+            root.load(batch);
         } catch (Throwable thrown) {
             failure.keep(thrown);
-            root.clear();
             throw thrown;
         }
-        recordsRead += root.getRowCount();
+        recordsRead += root.vectors.getRowCount();
         return true;
     }
 
@@ -92,22 +79,22 @@ public abstract class ArrowBatches extends ArrowReader {
 
     @Override
     public VectorSchemaRoot getVectorSchemaRoot() {
-        return root;
+        return root.vectors;
     }
 
     @Override
     protected Schema readSchema() {
-        return root.getSchema();
+        return root.vectors.getSchema();
     }
 
     @Override
     public Dictionary lookup(long id) {
-        return symbols.lookup(id);
+        return root.symbols.lookup(id);
     }
 
     @Override
     public Set<Long> getDictionaryIds() {
-        return Set.copyOf(symbols.getDictionaryIds());
+        return Set.copyOf(root.symbols.getDictionaryIds());
     }
 
     @Override
@@ -121,7 +108,7 @@ public abstract class ArrowBatches extends ArrowReader {
      */
     @Override
     public void close() {
-        handle.close(this::freeVectors);
+        handle.close(root::close);
     }
 
     /** The caller has no other way to close the files, so they are closed in any case. */
@@ -133,12 +120,5 @@ public abstract class ArrowBatches extends ArrowReader {
     @Override
     protected void closeReadSource() {
         close();
-    }
-
-    private void freeVectors() {
-        synchronized (symbols) {
-            root.close();
-            symbols.close();
-        }
     }
 }

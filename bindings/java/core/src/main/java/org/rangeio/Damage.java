@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A stretch of a file whose records were skipped. */
+/** A stretch of a file whose records were skipped, or a message that was. */
 public final class Damage {
     private final Range range;
     private final RangeioException cause;
@@ -14,7 +14,7 @@ public final class Damage {
         this.cause = cause;
     }
 
-    /** The bytes lost. */
+    /** The bytes lost or, for a message, its index or offset alone. */
     public Range range() {
         return range;
     }
@@ -43,6 +43,6 @@ public final class Damage {
 
     @Override
     public String toString() {
-        return "lost bytes " + range + ": " + cause.getMessage();
+        return "lost " + range + ": " + cause.getMessage();
     }
 }

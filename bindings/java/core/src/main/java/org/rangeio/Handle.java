@@ -44,7 +44,7 @@ final class Handle {
         return new Handle("source", address, bridge, source -> {}, CLEANER, () -> Native.sourceFree(address));
     }
 
-    /** A log, publisher or subscriber. */
+    /** A log, publisher, subscriber or decoder. */
     static Handle ofLogPart(String name, long address, LongConsumer cancel, LongConsumer free) {
         return new Handle(name, address, null, cancel, LogCleaner.INSTANCE, () -> free.accept(address));
     }

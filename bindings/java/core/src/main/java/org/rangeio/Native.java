@@ -163,6 +163,21 @@ final class Native {
 
     static native void batchFree(long batch);
 
+    static native long decoderOptionsNew();
+
+    static native void decoderOptionsSet(long options, byte[] key, byte[] value) throws RangeioException;
+
+    static native void decoderOptionsFree(long options);
+
+    static native long decoderNew(long options) throws RangeioException;
+
+    /** The glue trusts {@code sizes} to add up to {@code packed}. A tombstone's is -1, and {@code schema} may be 0. */
+    static native long decoderDecode(long decoder, byte[] packed, int[] sizes, long schema) throws RangeioException;
+
+    static native RangeioException decoderDamage(long decoder, int index, long[] out) throws RangeioException;
+
+    static native void decoderFree(long decoder);
+
     static native long logOptionsNew();
 
     static native void logOptionsSet(long options, byte[] key, byte[] value) throws RangeioException;
@@ -207,6 +222,12 @@ final class Native {
 
     /** A batch for {@link  */
     static native long subscriberNext(long subscriber, long timeoutMillis) throws RangeioException;
+
+    static native long subscriberNextBatch(long subscriber) throws RangeioException;
+
+    static native boolean subscriberArrowSchema(long subscriber, long schema) throws RangeioException;
+
+    static native RangeioException subscriberTakeDamage(long subscriber, long[] out) throws RangeioException;
 
     static native long subscriberHistory(long subscriber) throws RangeioException;
 

@@ -22,7 +22,7 @@ import java.util.Optional;
  * nothing, so it can be tried again. The exception is a batch that does not fit in the heap: see {@link #next()}.
  */
 public final class Subscriber implements Closeable {
-    private final Handle handle;
+    final Handle handle;
 
     /** Why a batch that the library counts as handed over never reached the caller. */
     private volatile Throwable undelivered;
@@ -53,18 +53,25 @@ public final class Subscriber implements Closeable {
             if (batch == Native.TIMED_OUT) {
                 return Optional.of(List.of());
             }
-            return batch == 0 ? Optional.empty() : deliver(batch);
+            return batch == 0 ? Optional.empty() : Optional.of(deliver(batch, Subscriber::unpack));
         }));
     }
 
-    private Optional<List<Received>> deliver(long batch) throws RangeioException {
+    private static List<Received> unpack(long batch) throws RangeioException {
         try {
-            return Optional.of(PackedMessages.unpack(Native.messagesPack(batch)));
+            return PackedMessages.unpack(Native.messagesPack(batch));
+        } finally {
+            Native.messagesFree(batch);
+        }
+    }
+
+    /** Gives the caller what {@code take} makes of a native batch, which that frees. */
+    <R> R deliver(long batch, Handle.Call<R> take) throws IOException {
+        try {
+            return take.on(batch);
         } catch (Throwable thrown) {
             undelivered = thrown;
             throw thrown;
-        } finally {
-            Native.messagesFree(batch);
         }
     }
 
@@ -77,7 +84,7 @@ public final class Subscriber implements Closeable {
     }
 
     /** A call that would take an undelivered batch as dealt with. */
-    private <R> R callIfAllDelivered(Handle.Call<R> call) throws IOException {
+    <R> R callIfAllDelivered(Handle.Call<R> call) throws IOException {
         return handle.call(subscriber -> {
             requireAllDelivered();
             return call.on(subscriber);

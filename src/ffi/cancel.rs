@@ -1,4 +1,4 @@
-//! The function with which a caller cancels the calls of a view.
+//! The function with which a caller cancels the calls of a view or a decoder.
 
 use std::ffi::c_void;
 
