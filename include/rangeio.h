@@ -1,5 +1,5 @@
 // rangeio: Avro container files, read in byte ranges that can be split while they are read, their writer,
-// and a partitioned log of messages.
+// a decoder of Avro in messages, and a partitioned log of messages.
 // Generated from src/ffi by `make header`. SPDX-License-Identifier: Apache-2.0
 //
 // Errors. A call that can fail returns a rangeio_status. If that is negative and the last argument is not
@@ -10,7 +10,7 @@
 // Inputs are copied or used only during the call. Text passed in is UTF-8 and ends in NUL.
 //
 // Threads. Handles may move between threads, and each type says what may run at once. There is no
-// thread-local state. Only scans, writers, requests to object stores and the log start threads.
+// thread-local state. Only scans, writers, requests to servers and the log start threads.
 
 #ifndef RANGEIO_H
 #define RANGEIO_H
@@ -87,6 +87,16 @@ typedef struct rangeio_blocks rangeio_blocks;
 // A list of cursors. It never changes.
 typedef struct rangeio_cursors rangeio_cursors;
 
+// Decodes messages that each hold one Avro record: in the single-object encoding, in Confluent's framing, or bare.
+//
+// A call that fails gives nothing, and the decoder stays usable. rangeio_error_offset then gives the index of the
+// payload to blame, if there is one. One thread uses it at a time.
+typedef struct rangeio_decoder rangeio_decoder;
+
+// Where a decoder finds schemas and how it reads, as string pairs. A decoder copies them. No other call may use them
+// during a set.
+typedef struct rangeio_decoder_options rangeio_decoder_options;
+
 // What went wrong, and where. It never changes, so any threads may use it at once.
 typedef struct rangeio_error rangeio_error;
 
@@ -153,7 +163,7 @@ typedef struct rangeio_writer_options rangeio_writer_options;
 // RANGEIO_OK, RANGEIO_END, RANGEIO_TIMEOUT, or a negative kind of error. Later releases may add kinds.
 typedef int32_t rangeio_status;
 
-// A stretch of a file whose records were lost.
+// A stretch of a file whose records were lost, or a skipped message, whose index or offset is `start`.
 typedef struct {
   uint64_t start;
   uint64_t end;
@@ -161,11 +171,22 @@ typedef struct {
   rangeio_error *cause;
 } rangeio_damage;
 
+// Says whether a call should give up. A view asks it when a call starts and while the call waits, always on the
+// thread that made the call. It must be quick, must not call rangeio, and once it has returned true it must keep doing
+// so until the call has returned.
+//
+// A cancelled call returns RANGEIO_CANCELLED, usually within 50 ms, or half a second on Kafka. Only waits are cut
+// short: work on the disk that has begun, such as a sync or a file's migration, is finished first.
+typedef bool (*rangeio_cancel_check)(void *context);
+
 // Borrowed bytes or UTF-8 text. They do not end in NUL.
 typedef struct {
   const uint8_t *data;
   size_t size;
 } rangeio_bytes;
+
+// One of the RANGEIO_JSON constants.
+typedef int32_t rangeio_json_style;
 
 // The fixed parts of a header.
 typedef struct {
@@ -192,14 +213,6 @@ typedef struct {
   // The full stored size: count, length, payload and sync marker.
   uint64_t bytes;
 } rangeio_block_info;
-
-// Says whether a call should give up. A view asks it when a call starts and while the call waits, always on the
-// thread that made the call. It must be quick, must not call rangeio, and once it has returned true it must keep doing
-// so until the call has returned.
-//
-// A cancelled call returns RANGEIO_CANCELLED, usually within 50 ms, or half a second on Kafka. Only waits are cut
-// short: work on the disk that has begun, such as a sync or a file's migration, is finished first.
-typedef bool (*rangeio_cancel_check)(void *context);
 
 // The next offset to read in a partition: one more than that of the last message dealt with.
 typedef struct {
@@ -296,9 +309,6 @@ typedef struct {
 // can be chained and checked once, by the rangeio_value_as call at the end. For an error that names the
 // missing field, use rangeio_value_require.
 typedef struct rangeio_value rangeio_value;
-
-// One of the RANGEIO_JSON constants.
-typedef int32_t rangeio_json_style;
 
 // What a scan has handed over.
 typedef struct {
@@ -473,6 +483,73 @@ rangeio_status rangeio_stream_damage(const struct ArrowArrayStream *stream,
                                      size_t index,
                                      rangeio_damage *damage,
                                      rangeio_error **error);
+
+// New options, each at its default.
+rangeio_decoder_options *rangeio_decoder_options_new(void);
+
+// Sets one option. An unknown key or a bad value is an error that names it. Each value of writer_schema or
+// writer_schemas adds to those before.
+rangeio_status rangeio_decoder_options_set(rangeio_decoder_options *options,
+                                           const char *key,
+                                           const char *value,
+                                           rangeio_error **error);
+
+// Frees a decoder's options.
+void rangeio_decoder_options_free(rangeio_decoder_options *options);
+
+// A decoder. It reads the files that the options name, and asks a registry only when it needs to.
+rangeio_status rangeio_decoder_new(const rangeio_decoder_options *options,
+                                   rangeio_decoder **decoder,
+                                   rangeio_error **error);
+
+// Makes a call fail as cancelled if `is_cancelled` returns true while it waits for a registry. `context` is passed to
+// it, and must be valid in each later call that decodes or asks for the schema.
+rangeio_status rangeio_decoder_set_cancel(const rangeio_decoder *decoder,
+                                          rangeio_cancel_check is_cancelled,
+                                          void *context,
+                                          rangeio_error **error);
+
+// One batch, with a row for each payload that is not skipped. A payload whose `data` is NULL is a tombstone, and gives
+// a row of nulls. The caller releases `batch`, and `schema` unless it is NULL.
+rangeio_status rangeio_decoder_decode(const rangeio_decoder *decoder,
+                                      const rangeio_bytes *payloads,
+                                      size_t count,
+                                      struct ArrowArray *batch,
+                                      struct ArrowSchema *schema,
+                                      rangeio_error **error);
+
+// The same for a valid Arrow array of any binary type, whose values are read where they are. The array and its type
+// stay the caller's.
+rangeio_status rangeio_decoder_decode_array(const rangeio_decoder *decoder,
+                                            const struct ArrowArray *payloads,
+                                            const struct ArrowSchema *payloads_type,
+                                            struct ArrowArray *batch,
+                                            struct ArrowSchema *schema,
+                                            rangeio_error **error);
+
+// A line of JSON for each payload that is not skipped. A message keeps its own schema, unless the option schema,
+// columns or merge_schemas is set. Free the text with rangeio_text_free.
+rangeio_status rangeio_decoder_decode_json(const rangeio_decoder *decoder,
+                                           const rangeio_bytes *payloads,
+                                           size_t count,
+                                           rangeio_json_style style,
+                                           char **text,
+                                           rangeio_error **error);
+
+// The schema of all batches, which the caller releases. Without a reader schema or a subject, this call or the first
+// batch fixes it. Until then, a batch of nothing but tombstones has no columns.
+rangeio_status rangeio_decoder_arrow_schema(const rangeio_decoder *decoder,
+                                            struct ArrowSchema *schema,
+                                            rangeio_error **error);
+
+// One of the messages that the latest call skipped, or RANGEIO_END past the last. `start` is its payload's index.
+rangeio_status rangeio_decoder_damage(const rangeio_decoder *decoder,
+                                      size_t index,
+                                      rangeio_damage *damage,
+                                      rangeio_error **error);
+
+// Frees a decoder. Its batches stay valid.
+void rangeio_decoder_free(rangeio_decoder *decoder);
 
 // The name of a kind of error, such as "not found", or of another status. The text is static, and never NULL.
 const char *rangeio_status_name(rangeio_status status);
@@ -708,6 +785,27 @@ rangeio_status rangeio_subscriber_next(const rangeio_subscriber *subscriber,
                                        int64_t timeout_ms,
                                        rangeio_message_batch **batch,
                                        rangeio_error **error);
+
+// As rangeio_subscriber_next, but the messages are decoded into an Arrow batch, which the caller releases. It needs
+// the option decode. A batch ends before a message that cannot be decoded, and the next call fails there, so a commit
+// never passes it. With on_damage=skip, a batch may have no rows.
+rangeio_status rangeio_subscriber_next_batch(const rangeio_subscriber *subscriber,
+                                             int64_t timeout_ms,
+                                             struct ArrowArray *batch,
+                                             rangeio_error **error);
+
+// The schema of all of those batches, which the caller releases. If only messages can tell it, this waits for some as
+// rangeio_subscriber_next does, and hands none over.
+rangeio_status rangeio_subscriber_arrow_schema(const rangeio_subscriber *subscriber,
+                                               int64_t timeout_ms,
+                                               struct ArrowSchema *schema,
+                                               rangeio_error **error);
+
+// Takes the oldest report of a message that on_damage=skip has passed over, or gives RANGEIO_END. `start` is its
+// offset, and the path of its cause is TOPIC/PARTITION.
+rangeio_status rangeio_subscriber_take_damage(const rangeio_subscriber *subscriber,
+                                              rangeio_damage *damage,
+                                              rangeio_error **error);
 
 // Each partition's cursor after all that rangeio_subscriber_next has returned.
 rangeio_status rangeio_subscriber_positions(const rangeio_subscriber *subscriber,

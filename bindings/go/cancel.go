@@ -70,6 +70,9 @@ func (p *Publisher) run(ctx context.Context, work func(*C.rangeio_publisher) err
 
 // run gives work a native subscriber whose waits end with the context.
 func (s *Subscriber) run(ctx context.Context, work func(*C.rangeio_subscriber) error) error {
+	if err := s.checkDelivered(); err != nil {
+		return err
+	}
 	open := func(done unsafe.Pointer, view **C.rangeio_subscriber, e errorOut) status {
 		return C.rangeio_subscriber_with_cancel(s.native, isCancelled, done, view, e)
 	}

@@ -37,7 +37,9 @@ func NewDecoder(options ...Option) (*Decoder, error) {
 	defer texts.free()
 	given := C.rangeio_decoder_options_new()
 	defer C.rangeio_decoder_options_free(given)
-	set := func(key, value *C.char, e errorOut) status { return C.rangeio_decoder_options_set(given, key, value, e) }
+	set := func(key, value *C.char, e errorOut) status {
+		return C.rangeio_decoder_options_set(given, key, value, e)
+	}
 	if err := setEach(options, &texts, set); err != nil {
 		return nil, err
 	}
@@ -142,7 +144,11 @@ func nextDecoded(ctx context.Context, subscriber any, takeSchema, takeBatch brid
 		if err := call(func(e errorOut) status { return C.rangeio_subscriber_next_batch(native, -1, &batch, e) }); err != nil {
 			return err
 		}
-		return handOver(takeBatch, unsafe.Pointer(&batch))
+		err := handOver(takeBatch, unsafe.Pointer(&batch))
+		if err != nil {
+			s.undelivered.Store(true)
+		}
+		return err
 	}))
 }
 

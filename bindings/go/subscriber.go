@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"sync/atomic"
 	"time"
 )
 
@@ -17,6 +18,8 @@ import (
 type Subscriber struct {
 	handle handle
 	native *C.rangeio_subscriber
+	// The positions have passed a batch that the caller never got.
+	undelivered atomic.Bool
 }
 
 // Exported is what one export added to its folder.
@@ -92,6 +95,9 @@ func (s *Subscriber) CommitCursors(ctx context.Context, cursors []Cursor) error 
 
 // Positions gives each partition's cursor behind all that has been handed over.
 func (s *Subscriber) Positions() ([]Cursor, error) {
+	if err := s.checkDelivered(); err != nil {
+		return nil, err
+	}
 	var list *C.rangeio_cursors
 	err := s.call(func(e errorOut) status { return C.rangeio_subscriber_positions(s.native, &list, e) })
 	return takeCursors(list), err
@@ -164,6 +170,13 @@ func (s *Subscriber) Close() error {
 }
 
 func (s *Subscriber) cancel() { C.rangeio_subscriber_cancel(s.native, nil) }
+
+func (s *Subscriber) checkDelivered() error {
+	if s.undelivered.Load() {
+		return newError(ErrUnrepresentable, "the subscriber has passed a batch that was not imported; open a new one")
+	}
+	return nil
+}
 
 func (s *Subscriber) call(function func(errorOut) status) error {
 	return s.handle.use(func() error { return call(function) })

@@ -60,7 +60,8 @@ static void an_array_stays_the_callers(void) {
   OK(rangeio_decoder_decode_array(decoder, &payloads, &type, &batch, NULL, &error));
   check_seven_null_and_eight(&batch);
   type.format = "u";
-  FAILS(rangeio_decoder_decode_array(decoder, &payloads, &type, &batch, NULL, &error), RANGEIO_INVALID_ARGUMENT, "binary");
+  FAILS(rangeio_decoder_decode_array(decoder, &payloads, &type, &batch, NULL, &error), RANGEIO_INVALID_ARGUMENT,
+        "binary");
   rangeio_decoder_free(decoder);
 }
 

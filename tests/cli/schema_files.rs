@@ -50,7 +50,7 @@ fn an_avro_file_gives_its_headers_schema() {
         clean.run(&format!("cat a.avro --schema file://{}", clean.path("s.avsc").display())).ok().lines(),
         expected
     );
-    with_schema(&avro[..40]).run("cat a.avro --schema s.avsc").ends(1, "schema file: s.avsc");
+    with_schema(&avro[..40]).run("cat a.avro --schema s.avsc").ends(1, "schema file s.avsc");
 }
 
 #[test]

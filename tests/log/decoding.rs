@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::ops::Range;
+use std::time::Duration;
 
 use rangeio::ErrorKind::*;
 use rangeio::arrow_array::cast::AsArray;
@@ -14,7 +15,11 @@ use crate::bench::*;
 use crate::crashes::kill_within;
 use crate::support::{self, Container, json_records, long, sized};
 
-on_each_backend!(a_commit_never_passes_a_bad_message, a_killed_export_leaves_each_record_and_tombstone_once);
+on_each_backend!(
+    a_commit_never_passes_a_bad_message,
+    tombstones_at_the_start_do_not_fix_the_schema,
+    a_killed_export_leaves_each_record_and_tombstone_once
+);
 
 const OLD: &str = r#"{"type":"record","name":"Order","doc":"First","fields":[{"name":"id","type":"long"}]}"#;
 const NEW: &str =
@@ -212,4 +217,68 @@ fn a_killed_export_leaves_each_record_and_tombstone_once(bench: &Bench) {
         stored(bench, "out/_tombstones").into_iter().map(|row| row["key"].as_str().unwrap().parse().unwrap());
     assert_eq!(sorted(records.chain(tombstones).collect()), Vec::from_iter(0..4_000));
     assert_eq!(bench.cursors(), bench.heads());
+}
+
+#[test]
+fn a_bad_message_does_not_hide_its_replacement() {
+    let bench = Bench::embedded();
+    let junk = || with_id("1", "junk");
+    bench.create(1).publish([junk(), junk(), order(1), order(1), order(2)]);
+    let schemas = save_schemas(&bench);
+    let pairs = [("decode", "true"), ("writer_schemas", &*schemas), ("deduplicate", "true"), ("on_damage", "skip")];
+    let subscriber = bench.subscriber(&pairs);
+    assert_eq!(ids_until_stopped(&subscriber).0, [1, 2]);
+    let reports = std::iter::from_fn(|| subscriber.take_damage());
+    assert_eq!(Vec::from_iter(reports.map(|report| report.range.start)), [0, 1]);
+}
+
+fn tombstones_at_the_start_do_not_fix_the_schema(bench: &Bench) {
+    bench.create(1).publish(vec![null_message(); 5]);
+    let schemas = save_schemas(bench);
+    // Its field id would not merge with the orders', so only a message can tell which schemas count.
+    fs::write(bench.path("schemas/other.avsc"), OLD.replace("Order", "Other").replace("long", "string")).unwrap();
+    let pairs = [("decode", "true"), ("writer_schemas", &*schemas), ("batch_messages", "2"), ("follow", "true")];
+    let subscriber = bench.subscriber(&[&pairs[..], &[("limit", "6")]].concat());
+    assert_eq!(subscriber.next_batch(Duration::from_millis(100)).unwrap(), Next::Timeout);
+    bench.publish([order(7)]);
+    let (ids, ending) = ids_until_stopped(&subscriber);
+    assert_eq!((ids.len(), ids.last(), ending.is_ok()), (6, Some(&7), true));
+}
+
+#[test]
+fn a_topic_without_messages_gives_its_columns_or_an_error() {
+    let bench = Bench::embedded();
+    bench.create(1);
+    fs::write(bench.path("new.avsc"), NEW).unwrap();
+    let read = "read --topic TOPIC --decode --writer-schemas new.avsc --format arrow";
+    let printed = bench.run(read).0.stdout;
+    let stream = arrow_ipc::reader::StreamReader::try_new(&printed[..], None).unwrap();
+    assert_eq!((stream.schema().fields().len(), stream.count()), (2, 0));
+    bench.run(&format!("{read} --columns nope")).ends(1, "nope");
+}
+
+#[test]
+fn an_arrow_stream_that_fails_commits_nothing() {
+    let bench = Bench::embedded();
+    bench.create(1).publish([order(0), order(1), with_id("x", "junk")]);
+    save_schemas(&bench);
+    bench.run("read SUBSCRIPTION --decode --writer-schemas schemas --format arrow --commit").ends(1, "offset 2");
+    assert_eq!(bench.subscriber(&[]).positions(), [at(0, 0)]);
+}
+
+#[test]
+fn the_advice_for_a_late_record_type_works() {
+    let bench = Bench::embedded();
+    let other = NEW.replace("Order", "Refund");
+    let fingerprint = apache_avro::Schema::parse_str(&other).unwrap().fingerprint::<apache_avro::rabin::Rabin>();
+    let refund = Message::new([&[0xc3, 0x01], &fingerprint.bytes[..], &record(NEW, 1)].concat());
+    bench.create(1).publish([order(0), refund]);
+    fs::write(bench.path("types.avsc"), format!("[{OLD}, {other}]")).unwrap();
+    fs::write(bench.path("order.avsc"), OLD).unwrap();
+    fs::write(bench.path("refund.avsc"), other).unwrap();
+    for given in ["order.avsc --writer-schemas refund.avsc", "types.avsc"] {
+        let read = format!("read --topic TOPIC --decode --batch-messages 1 --format csv --writer-schemas {given}");
+        bench.run(&read).ends(1, "merge_schemas");
+        assert_eq!(bench.run(&format!("{read} --merge-schemas")).0.stdout, b"id,city\n0,\n1,Oslo\n");
+    }
 }

@@ -28,6 +28,7 @@ fn the_pages_on_files_show_what_their_commands_print() {
     assert_page_output::<3>("docs/using/command-line.md");
     assert_page_output::<1>("docs/using/converting.md");
     assert_page_output::<2>("docs/using/damaged-files.md");
+    assert_page_output::<1>("docs/using/messages.md");
     assert_page_output::<1>("docs/using/sources.md");
     assert_page_output::<2>("docs/using/splitting.md");
     assert_page_output::<1>("docs/reference/errors.md");
@@ -50,7 +51,7 @@ fn the_readme_converts_verifies_and_imports_the_sample() {
     let (folder, [_first, _make, commands]) = (folder_with_samples(), blocks("README.md", "sh"));
     let printed = parse_lines(shell(&commands, folder.path()).as_bytes());
     assert_eq!(printed[0]["damaged_ranges"], 0);
-    assert!(printed.last().unwrap()["data"].as_str().unwrap().contains("fare"));
+    assert!(printed.last().unwrap()["data"]["fare"].is_f64());
     assert!(fs::read(folder.path().join("trips.parquet")).unwrap().ends_with(b"PAR1"));
 }
 

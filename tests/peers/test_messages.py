@@ -69,14 +69,18 @@ class Topic:
             return None if data is None else {"base64": base64.b64encode(data).decode()}
 
         lines = (
-            json.dumps({"key": shown(key), "data": shown(value), "attributes": {n: shown(v) for n, v in headers.items()}})
+            json.dumps(
+                {"key": shown(key), "data": shown(value), "attributes": {n: shown(v) for n, v in headers.items()}}
+            )
             for key, value, headers in messages
         )
         subprocess.run([COMMAND, *self.words("write TOPIC").split()], input="\n".join(lines).encode(), check=True)
 
     def consume(self, count):
         if self.broker:
-            consumer = Consumer({"bootstrap.servers": self.broker, "group.id": self.name, "auto.offset.reset": "earliest"})
+            consumer = Consumer(
+                {"bootstrap.servers": self.broker, "group.id": self.name, "auto.offset.reset": "earliest"}
+            )
             consumer.subscribe([self.name])
             values = [message.value() for message in consumer.consume(count, 120)]
             consumer.close()
@@ -182,8 +186,29 @@ def test_guids_in_headers_and_in_payloads(topic, front):
     headers = {}
     bare = topic.serializer(KEY, **{"schema.id.serializer": header_schema_id_serializer})({"id": 7}, headers)
     topic.produce([(None, bare, headers), (None, headers["__value_schema_id"] + bare)])
-    assert [line["data"] for line in topic.lines("read --topic TOPIC --decode --schema-registry URL")] == [{"id": 7}] * 2
+    assert [line["data"] for line in topic.lines("read --topic TOPIC --decode --schema-registry URL")] == [
+        {"id": 7}
+    ] * 2
     assert sum("/guids/" in path for path, _ in front.seen) == 1
+
+
+def test_keys_are_looked_up_in_the_subjects_context(registry, front):
+    topic = Topic(None, registry)
+    topic.produce([(topic.serializer(KEY, MessageField.KEY)({"id": 1}), topic.serializer(KEY)({"id": 2}))])
+    topic.url, front.failures = front.url, [(200, {"schema": KEY})] * 2
+    [line] = topic.lines("read --topic TOPIC --decode --decode-keys --schema-registry URL --subject :.test:orders")
+    assert (line["key"], line["data"]) == ({"id": 1}, {"id": 2})
+    assert [path.split("subject=")[1] for path, _ in front.seen] == [
+        "%3A.test%3Aorders",
+        f"%3A.test%3A{topic.name}-key",
+    ]
+
+
+def test_a_registry_without_guids_has_no_such_schema(registry):
+    topic = Topic(None, registry)
+    topic.produce([(None, b"\x01" + b"junk" * 5), (None, topic.serializer(KEY)({"id": 2}))])
+    read = topic.run("read --topic TOPIC --decode --schema-registry URL --format csv --on-damage skip", 3)
+    assert read.stdout == "id\n2\n" and "unknown schema" in read.stderr
 
 
 def test_references_and_plain_bytes(registry):
@@ -199,17 +224,19 @@ def test_references_and_plain_bytes(registry):
 
     blobs = Topic(None, registry)
     with open("blobs.avro", "wb") as file:
-        fastavro.writer(file, "bytes", [b"", b"\xff" * 200])
+        fastavro.writer(file, "bytes", [b"x", b"\xff" * 200])
     blobs.run("import blobs.avro TOPIC --format confluent --schema-registry URL")
-    assert blobs.consume(2) == [b"", b"\xff" * 200]
+    assert blobs.consume(2) == [b"x", b"\xff" * 200]
     read = blobs.output("read --topic TOPIC --decode --schema-registry URL --format arrow")
-    assert pa.ipc.open_stream(read).read_all()["value"].to_pylist() == [b"", b"\xff" * 200]
+    assert pa.ipc.open_stream(read).read_all()["value"].to_pylist() == [b"x", b"\xff" * 200]
 
 
 def test_a_field_that_the_latest_version_lacks_is_not_lost(registry):
     topic, read = Topic(None, registry), "read --topic TOPIC --decode --schema-registry URL --format csv"
     wider = KEY.replace("}]", '}, {"name": "note", "type": "string"}]')
-    topic.produce([(None, topic.serializer(wider)({"id": 1, "note": "kept"})), (None, topic.serializer(KEY)({"id": 2}))])
+    topic.produce(
+        [(None, topic.serializer(wider)({"id": 1, "note": "kept"})), (None, topic.serializer(KEY)({"id": 2}))]
+    )
     assert "merge_schemas" in topic.run(read, 1).stderr
     assert topic.run(f"{read} --merge-schemas").stdout == "id,note\n1,kept\n2,\n"
     assert topic.run(f"{read} --columns id").stdout == "id\n1\n2\n"

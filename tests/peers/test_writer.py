@@ -117,7 +117,7 @@ def test_duckdb():
     row = {"small": 7, "large": 4_000_000_000, "total": 2, "money": Decimal("1.25"), "kind": "b", "zoned": NOON}
     row |= {"seconds": NOON.replace(tzinfo=None), "token": str(token), "pair": [1, 2], "by_name": {"k": 1}}
     row |= {"by_number": [{"key": 5, "value": "v"}], "deep": {"a": [{"b": None}]}, "either": {"y": 1}}
-    assert_written(duckdb.connect().sql(query), [row | {"span": bytes([1, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0])}])
+    assert_written(duckdb.connect().sql(query), [row | {"span": datetime.timedelta(days=32, milliseconds=3)}])
 
 
 def test_views_runs_and_dictionaries_that_differ_by_batch():

@@ -219,3 +219,23 @@ void messages(Message message, const MessageBatch &batch, const Received &receiv
   GIVES(Attributes, received.attributes());
   GIVES(Message, received.message());
 }
+
+void writing(Writer writer, WriterOptions options, std::ostream &out, BatchStream stream) {
+  GIVES(WriterOptions &, options.set("key", "value"), options.set_metadata("key", "value"));
+  GIVES(Writer, Writer("a.avro"), Writer("a.avro", options), Writer(out), Writer(out, options));
+  GIVES(void, writer.write(stream.get()), writer.write(std::move(stream)));
+  GIVES(void, writer.write_records("", 0), writer.write_block(""));
+  GIVES(rangeio_written, writer.finish());
+}
+
+void decoding(Decoder decoder, DecoderOptions options, const Subscriber &subscriber, vector<Payload> payloads) {
+  GIVES(DecoderOptions &, options.set("key", "value"));
+  GIVES(Decoder, Decoder(options));
+  GIVES(void, decoder.set_cancel(CancelCheck()));
+  GIVES(Decoder::Decoded, decoder.decode(payloads), decoder.decode(ArrowArray(), ArrowSchema()));
+  GIVES(string, decoder.decode_json(payloads), decoder.decode_json(payloads, JsonStyle::Avro));
+  GIVES(BatchSchema, decoder.arrow_schema(), subscriber.arrow_schema(), decoder.decode(payloads).schema);
+  GIVES(vector<Damage>, decoder.damage());
+  GIVES(optional<Batch>, subscriber.next_batch());
+  GIVES(optional<Damage>, subscriber.take_damage());
+}

@@ -157,6 +157,44 @@ fn reading<'a>(_: &'a Reader) {
     }
 }
 
+fn writing() {
+    use rangeio::{Codec, Writer, WriterOptions, Written};
+    have_types! {
+        WriterOptions::set => fn(&mut WriterOptions, &str, &str) -> Result<()>;
+        WriterOptions::codec => fn(WriterOptions, Codec) -> WriterOptions;
+        WriterOptions::metadata => fn(WriterOptions, &str, Vec<u8>) -> WriterOptions;
+        WriterOptions::store_options => fn(WriterOptions, &Options) -> WriterOptions;
+        Writer::create => fn(String, &WriterOptions) -> Result<Writer<'static>>;
+        Writer::new => fn(Vec<u8>, &WriterOptions) -> Result<Writer<'static>>;
+        Writer::write_batch => fn(&mut Writer<'static>, &RecordBatch) -> Result<()>;
+        Writer::write_records => fn(&mut Writer<'static>, &[u8], u64) -> Result<()>;
+        Writer::write_block => fn(&mut Writer<'static>, &[u8]) -> Result<()>;
+        Writer::finish => fn(Writer<'static>) -> Result<Written>;
+        |it| [it.records, it.bytes] => fn(Written) -> [u64; 2];
+    }
+}
+
+fn decoding() {
+    use rangeio::arrow_schema::SchemaRef;
+    use rangeio::{Decoder, DecoderOptions, Framing};
+    have_types! {
+        DecoderOptions::set => fn(&mut DecoderOptions, &str, &str) -> Result<()>;
+        DecoderOptions::framing => fn(DecoderOptions, Framing) -> DecoderOptions;
+        DecoderOptions::reading => fn(DecoderOptions, &Options) -> DecoderOptions;
+        Decoder::new => fn(&DecoderOptions) -> Result<Decoder>;
+        Decoder::set_cancel => fn(&mut Decoder, fn() -> bool);
+        |it, all| it.decode(all) => fn(&mut Decoder, Vec<Option<&[u8]>>) -> Result<RecordBatch>;
+        |it, all| it.decode_json(all, JsonStyle::Plain) => fn(&mut Decoder, Vec<Option<&[u8]>>) -> Result<Vec<u8>>;
+        Decoder::decode_array => fn(&mut Decoder, &dyn rangeio::arrow_array::Array) -> Result<RecordBatch>;
+        Decoder::arrow_schema => fn(&mut Decoder) -> Result<SchemaRef>;
+        Decoder::damage => fn(&Decoder) -> &[Damage];
+        log::Options::decoder => fn(log::Options, DecoderOptions) -> log::Options;
+        Subscriber::next_batch => fn(&Subscriber, Duration) -> Result<Next<RecordBatch>>;
+        Subscriber::arrow_schema => fn(&Subscriber, Duration) -> Result<Option<SchemaRef>>;
+        Subscriber::take_damage => fn(&Subscriber) -> Option<Damage>;
+    }
+}
+
 fn errors() {
     use ErrorKind::*;
     have_types! {

@@ -30,7 +30,8 @@ impl Loaded {
                 payloads.push(payload);
                 rest = after;
             }
-            self.0.insert(path.to_owned(), Messages { schemas: schemas.lines().map(str::to_owned).collect(), payloads });
+            self.0
+                .insert(path.to_owned(), Messages { schemas: schemas.lines().map(str::to_owned).collect(), payloads });
         }
         Ok(())
     }

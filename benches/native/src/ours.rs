@@ -119,7 +119,12 @@ impl Library {
         }
     }
 
-    pub(crate) fn decode(&self, messages: &Messages, request: &Request, mut digest: Option<&mut Digest>) -> Result<usize> {
+    pub(crate) fn decode(
+        &self,
+        messages: &Messages,
+        request: &Request,
+        mut digest: Option<&mut Digest>,
+    ) -> Result<usize> {
         #[repr(C)]
         struct Bytes(*const u8, usize);
         let writers = messages.schemas.iter().map(|schema| (c"writer_schema", &**schema));

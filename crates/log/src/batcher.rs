@@ -15,9 +15,16 @@ use crate::stop::{Stop, lock_or_stop};
 use rangeio_avro::internal::lock;
 use rangeio_avro::{ErrorKind, Result};
 
-/// Says how many of a batch's first messages are handed over, which is at least one. The rest are read again.
-/// It runs before the positions move, so that no commit can pass a message that it refuses.
-pub(crate) type Screen<'a> = dyn FnMut(&[&Received]) -> Result<usize> + 'a;
+/// Looks at a batch before the positions move, so that no commit can pass a message that it refuses. It may run again
+/// on fewer of the messages, and then only its last answer counts.
+pub(crate) type Screen<'a> = dyn FnMut(&[&Received]) -> Result<Screened> + 'a;
+
+pub(crate) struct Screened {
+    /// How many of the first messages are handed over, which is at least one. The rest are read again.
+    pub(crate) count: usize,
+    /// The indices of those among them that are damaged, in order.
+    pub(crate) skipped: Vec<usize>,
+}
 
 pub(crate) struct Batcher {
     fetcher: Box<dyn Fetcher>,
@@ -29,6 +36,10 @@ pub(crate) struct Batcher {
     allowed: usize,
     /// A partition that is read alone, so that ids can expire, and for how many more messages.
     laggard: Option<(u32, usize)>,
+    /// The fetcher has given what was not handed over, or leaves out partitions.
+    is_astray: bool,
+    /// Where scouting has got to.
+    scouted: Option<Positions>,
 }
 
 impl Batcher {
@@ -41,6 +52,8 @@ impl Batcher {
             batch_messages,
             batch_bytes,
             laggard: None,
+            is_astray: false,
+            scouted: None,
             allowed: limit.unwrap_or(usize::MAX),
         }
     }
@@ -63,31 +76,44 @@ impl Batcher {
         wait: Duration,
         positions: &Mutex<Positions>,
         deduplicator: Option<&Mutex<Deduplicator>>,
-        screen: Option<&mut Screen<'_>>,
+        mut screen: Option<&mut Screen<'_>>,
         stop: &dyn Stop,
     ) -> Result<MessageBatch> {
+        self.is_astray |= self.scouted.take().is_some();
         self.align(&mut lock(positions))?;
         let first = self.fetcher.next(wait, &mut self.spares, stop);
-        let mut positions = lock(positions);
-        if positions.is_fetcher_stale {
+        let mut held = lock(positions);
+        if held.is_fetcher_stale {
             return Ok(self.spares.lend(Vec::new()));
         }
         if let Ok(None) = first {
-            return positions.monitor_error.take().map_or_else(|| Ok(self.spares.lend(Vec::new())), Err);
+            return held.monitor_error.take().map_or_else(|| Ok(self.spares.lend(Vec::new())), Err);
         }
-        // Until the batch is handed over, the fetcher is ahead of the positions.
-        positions.is_fetcher_stale = true;
-        let mut deduplicator = deduplicator.map(|judge| lock_or_stop(judge, stop)).transpose()?;
+        self.is_astray = true;
+        let lock_judge = || deduplicator.map(|judge| lock_or_stop(judge, stop)).transpose();
+        let mut deduplicator = lock_judge()?;
         let laggard = self.laggard.take();
         let most = laggard.map_or(self.batch_messages, |(_, left)| left.min(self.batch_messages));
         let is_catching_up = laggard.is_some();
         deduplicator.iter_mut().for_each(|deduplicator| deduplicator.is_catching_up = is_catching_up);
-        let gathered = self.gather(first, most, &positions, deduplicator.as_deref(), stop);
+        let gathered = self.gather(first, most, &held, deduplicator.as_deref(), stop);
         // Messages before a fault are handed over. The next call meets it again.
         if self.events.is_empty() {
             gathered.clone()?;
         }
-        let judged = deduplicator.as_mut().map(|judge| judge.judge(&positions.cursors(), &self.events, stop));
+        let (mut is_cut, mut damaged) = (false, Vec::new());
+        // Before the ids are stored, or a bad message would hide its good replacement.
+        if let Some(screen) = &mut screen {
+            // It may wait for a schema registry, and commits must not.
+            drop((deduplicator, held));
+            (is_cut, damaged) = self.cut(&[], screen)?;
+            (held, deduplicator) = (lock(positions), lock_judge()?);
+            if held.is_fetcher_stale {
+                return Ok(self.spares.lend(Vec::new()));
+            }
+        }
+        let mut positions = held;
+        let judged = deduplicator.as_mut().map(|judge| judge.judge(&positions.cursors(), &self.events, &damaged, stop));
         if let (Some(Err(error)), Some(deduplicator)) = (&judged, &mut deduplicator)
             && error.kind() == ErrorKind::Limit
             && !is_catching_up
@@ -98,13 +124,14 @@ impl Batcher {
             return Ok(self.spares.lend(Vec::new()));
         }
         let verdicts = judged.transpose()?;
-        let is_cut = screen.map(|screen| self.cut(verdicts.as_deref(), screen)).transpose()? == Some(true);
+        if let Some((screen, verdicts)) = screen.zip(verdicts.as_ref().filter(|verdicts| verdicts.contains(&false))) {
+            is_cut |= self.cut(verdicts, screen)?.0;
+        }
         let left = |(partition, left): (u32, usize)| (partition, left.saturating_sub(self.events.len()));
         self.laggard = laggard.map(left).filter(|(_, left)| *left > 0);
         let finished = positions.advance(&self.events);
         let paused = finished.into_iter().try_for_each(|partition| self.fetcher.pause(partition));
-        positions.is_fetcher_stale =
-            is_cut || gathered.is_err() || paused.is_err() || (is_catching_up && self.laggard.is_none());
+        self.is_astray = is_cut || gathered.is_err() || paused.is_err() || (is_catching_up && self.laggard.is_none());
 
         let mut verdicts = verdicts.into_iter().flatten();
         let mut batch = Vec::with_capacity(self.events.len());
@@ -116,26 +143,47 @@ impl Batcher {
         Ok(self.spares.lend(batch))
     }
 
-    /// Drops the events from the first message that `screen` refuses. Says whether there was one.
-    fn cut(&mut self, verdicts: Option<&[bool]>, screen: &mut Screen<'_>) -> Result<bool> {
-        let mut verdicts = verdicts.unwrap_or_default().iter();
+    /// The batch after the last one that was scouted, and no position moves. `None` at the end.
+    pub(crate) fn scout(
+        &mut self,
+        wait: Duration,
+        positions: &Mutex<Positions>,
+        screen: Option<&mut Screen<'_>>,
+        stop: &dyn Stop,
+    ) -> Result<Option<MessageBatch>> {
+        let mut real = lock(positions);
+        let mut ahead = self.scouted.take().filter(|_| !real.is_fetcher_stale).unwrap_or_else(|| real.clone());
+        (ahead.monitor_error, real.is_fetcher_stale) = (real.monitor_error.take(), false);
+        drop(real);
+        let (is_finished, ahead) = (ahead.is_finished(), Mutex::new(ahead));
+        let allowed = std::mem::replace(&mut self.allowed, usize::MAX);
+        let batch = (!is_finished).then(|| self.take(wait, &ahead, None, screen, stop));
+        (self.allowed, self.scouted) = (allowed, ahead.into_inner().ok());
+        batch.transpose()
+    }
+
+    /// Drops the events from the first message that `screen` refuses. Says whether there was one, and which it skips.
+    fn cut(&mut self, verdicts: &[bool], screen: &mut Screen<'_>) -> Result<(bool, Vec<usize>)> {
+        let mut verdicts = verdicts.iter();
         let passed = self.events.iter().enumerate().filter_map(|(place, event)| match event {
             Event::Message(received) => verdicts.next().unwrap_or(&true).then_some((place, received)),
             Event::Reached(_) => None,
         });
         let (places, messages): (Vec<usize>, Vec<&Received>) = passed.unzip();
-        let accepted = if messages.is_empty() { 0 } else { screen(&messages)? };
-        Ok(places.get(accepted).map(|&place| self.events.truncate(place)).is_some())
+        if messages.is_empty() {
+            return Ok((false, Vec::new()));
+        }
+        let Screened { count, skipped } = screen(&messages)?;
+        Ok((places.get(count).map(|&place| self.events.truncate(place)).is_some(), skipped))
     }
 
     fn align(&mut self, positions: &mut Positions) -> Result<()> {
-        positions.is_fetcher_stale |=
-            self.laggard.take_if(|(partition, _)| !positions.has_backlog(*partition)).is_some();
-        if positions.is_fetcher_stale {
+        self.is_astray |= self.laggard.take_if(|(partition, _)| !positions.has_backlog(*partition)).is_some();
+        if self.is_astray || positions.is_fetcher_stale {
             let mut cursors = positions.unfinished()?;
             cursors.retain(|cursor| self.laggard.is_none_or(|(partition, _)| partition == cursor.partition));
             self.fetcher.assign(&cursors)?;
-            positions.is_fetcher_stale = false;
+            (self.is_astray, positions.is_fetcher_stale) = (false, false);
         }
         Ok(())
     }

@@ -1,17 +1,18 @@
 //! Reads a subscription's messages as Avro records.
 
 use std::sync::MutexGuard;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 
+use crate::batcher::Screened;
 use crate::decoders::{Decoded, Decoders, Outputs, payloads};
 use crate::message::Received;
 use crate::options::MessageColumn;
 use crate::stop::{Stop, lock_or_stop};
 use crate::subscriber::{Next, Subscriber};
-use rangeio_avro::internal::{Payload, lock};
+use rangeio_avro::internal::{Part, Payload, lock};
 use rangeio_avro::{Damage, Decoder, Error, Result};
 
 impl Subscriber {
@@ -42,7 +43,11 @@ impl Subscriber {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn next_batch(&self, timeout: Duration) -> Result<Next<RecordBatch>> {
-        let next = self.next_with(timeout, |decoders, messages| {
+        let began = Instant::now();
+        if !self.learn_schemas(timeout)? {
+            return Ok(Next::Timeout);
+        }
+        let next = self.next_with(timeout.saturating_sub(began.elapsed()), |decoders, messages| {
             let (count, outputs) = decoders.decode(messages, |decoder, payloads| decoder.to_batch(payloads, &[]))?;
             let is_kept = |index: &usize| outputs.skipped.binary_search_by_key(index, |(index, _)| *index).is_err();
             let kept = Vec::from_iter((0..count).filter(is_kept).map(|index| messages[index]));
@@ -68,25 +73,28 @@ impl Subscriber {
         lock(&self.shared.damage).pop_front()
     }
 
-    /// False if the time passes while a schema is still unknown.
+    /// Looks ahead until the messages show a schema, or end. False if the time passes first.
     fn learn_schemas(&self, timeout: Duration) -> Result<bool> {
-        let mut has_looked = false;
-        let learn = |messages: &[&Received]| {
-            let learn_one = |(part, decoder): (_, &mut Decoder)| decoder.learn(&payloads(messages, part));
-            self.decoders()?.each().map(learn_one).try_fold(true, |all, is_known| Ok::<_, Error>(is_known? && all))
-        };
-        if learn(&[])? {
+        let began = Instant::now();
+        if self.decoders()?.each().try_fold(true, |all, (_, decoder)| Ok::<_, Error>(decoder.learn(&[])? && all))? {
             return Ok(true);
         }
-        // Failing is how a screen refuses all of a batch.
-        let mut look = |messages: &[&Received]| {
-            learn(messages)?;
-            has_looked = true;
-            Err(Error::cancelled())
-        };
-        match self.next_through(Some(&mut look), timeout) {
-            Err(_) if has_looked => Ok(true),
-            next => Ok(next? != Next::Timeout),
+        loop {
+            let mut is_enough = true;
+            let mut look = |messages: &[&Received]| {
+                for (part, decoder) in self.decoders()?.each() {
+                    // A topic may never have a key.
+                    is_enough &= decoder.learn(&payloads(messages, part))? || part == Part::Key;
+                }
+                Ok(Screened { count: messages.len(), skipped: Vec::new() })
+            };
+            let next = self.wait_for(timeout.saturating_sub(began.elapsed()), |batcher, wait, stop| {
+                batcher.scout(wait, &self.shared.positions, Some(&mut look), stop)
+            });
+            match next? {
+                Next::Messages(_) if !is_enough => {}
+                next => return Ok(next != Next::Timeout),
+            }
         }
     }
 
@@ -110,14 +118,13 @@ impl Subscriber {
         self.shared.decoders.as_ref().ok_or_else(not_decoding)?;
         let mut made = None;
         let mut screen = |messages: &[&Received]| {
-            let (count, Outputs { values, keys, skipped }) = decode(&mut *self.decoders()?, messages)?;
-            let (skipped, reports): (Vec<usize>, Vec<Damage>) = skipped.into_iter().unzip();
-            lock(&self.shared.damage).extend(reports);
-            made = Some((values, keys, skipped));
-            Ok(count)
+            let (count, outputs) = decode(&mut *self.decoders()?, messages)?;
+            Ok(Screened { count, skipped: made.insert(outputs).skipped.iter().map(|(index, _)| *index).collect() })
         };
         self.next_through(Some(&mut screen), timeout)?.try_map(|messages| {
-            let (values, keys, skipped) = made.ok_or_else(|| Error::internal("messages were not decoded"))?;
+            let Outputs { values, keys, skipped } = made.ok_or_else(|| Error::internal("messages were not decoded"))?;
+            let (skipped, reports): (Vec<usize>, Vec<Damage>) = skipped.into_iter().unzip();
+            lock(&self.shared.damage).extend(reports);
             Ok(Decoded { messages, skipped, values, keys })
         })
     }

@@ -119,7 +119,8 @@ impl Decoders {
                 let output = match decode(decoder, &payloads(&chosen, part)) {
                     Ok(output) => output,
                     Err(error) => match error.message_position().map(|position| indices[position as usize]) {
-                        None | Some(0) => return Err(located(error, &topic, messages[0], part)),
+                        None => return Err(error),
+                        Some(0) => return Err(located(error, &topic, messages[0], part)),
                         Some(failed) => {
                             count = failed;
                             skipped.retain(|(index, _)| *index < count);

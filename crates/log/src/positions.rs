@@ -13,7 +13,7 @@ use rangeio_avro::{Error, Result};
 /// Beyond this, every second mark is dropped, which only delays expiry.
 const MAX_MARKS: usize = 1024;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Positions {
     by_partition: BTreeMap<u32, Position>,
     /// The fetcher is not at these positions, and what it gives counts for nothing until it is assigned again.
@@ -34,6 +34,7 @@ pub(crate) enum Placement {
 }
 
 /// Where reading is in one partition.
+#[derive(Clone)]
 struct Position {
     /// Everything before it was handed over, dropped as a duplicate, or passed by a seek.
     offset: u64,

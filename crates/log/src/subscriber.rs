@@ -187,6 +187,18 @@ impl Subscriber {
     }
 
     pub(crate) fn next_through(&self, mut screen: Option<&mut Screen<'_>>, timeout: Duration) -> Result<Next> {
+        let Shared { positions, deduplicator, .. } = &*self.shared;
+        self.wait_for(timeout, |batcher, wait, stop| {
+            batcher.take(wait, positions, deduplicator.as_ref(), screen.as_deref_mut(), stop).map(Some)
+        })
+    }
+
+    /// Calls `take` until it gives messages, or `None` for the end.
+    pub(crate) fn wait_for(
+        &self,
+        timeout: Duration,
+        mut take: impl FnMut(&mut Batcher, Duration, &dyn Stop) -> Result<Option<MessageBatch>>,
+    ) -> Result<Next> {
         let (began, stop) = (Instant::now(), &(&*self.shared.reads_are_cancelled, &self.cancel_check));
         loop {
             stop.check()?;
@@ -211,8 +223,7 @@ impl Subscriber {
                 return Ok(Next::End);
             }
             let wait = timeout.saturating_sub(began.elapsed()).min(LONGEST_WAIT);
-            let Shared { positions, deduplicator, .. } = &*self.shared;
-            let messages = batcher.take(wait, positions, deduplicator.as_ref(), screen.as_deref_mut(), stop)?;
+            let Some(messages) = take(&mut batcher, wait, stop)? else { return Ok(Next::End) };
             if !messages.is_empty() {
                 return Ok(Next::Messages(messages));
             }

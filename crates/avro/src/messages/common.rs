@@ -23,8 +23,6 @@ pub(super) struct Common {
 
 /// What decides the schema, unless it is given.
 pub(super) struct Wishes {
-    /// Unlike the one that the options name, it need not exist.
-    pub(super) usual_subject: Option<String>,
     pub(super) all_versions: bool,
     pub(super) selection: Option<Selection>,
 }
@@ -62,13 +60,14 @@ impl Common {
     ) -> Result<Option<Self>> {
         let mut inputs = of_subject(writers, wishes)?;
         let is_latest = !inputs.is_empty() && !wishes.all_versions;
+        let takes_all_given = inputs.is_empty() && wishes.all_versions;
         inputs.extend(writers.stored()?.all.iter().cloned());
         if inputs.is_empty() {
             inputs.extend(writers.all.iter().map(|writer| writer.known.clone()));
         }
         let names = HashSet::<&str>::from_iter(inputs.iter().map(Known::name));
-        let given = match names.is_empty() && in_doubt != InDoubt::Wait {
-            true => writers.given.outermost(),
+        let given = match takes_all_given || (names.is_empty() && in_doubt != InDoubt::Wait) {
+            true => writers.given.outermost_beside(&names),
             false => writers.given.all.iter().filter(|known| names.contains(known.name())).collect(),
         };
         // Which messages came first must not decide the order of the columns.
@@ -81,7 +80,7 @@ impl Common {
         match merger.finish()? {
             Some(merged) => Ok(Some(Self { is_latest, ..Self::new(&merged, ChosenBy::Files, wishes, options)? })),
             None if in_doubt == InDoubt::Settle => {
-                let wishes = Wishes { usual_subject: None, all_versions: false, selection: None };
+                let wishes = Wishes { all_versions: false, selection: None };
                 Self::new(&Schema::parse(NO_FIELDS, options)?, ChosenBy::Files, &wishes, options).map(Some)
             }
             None => Ok(None),
@@ -104,7 +103,9 @@ impl Common {
             true => {
                 format!("the stream has the subject's latest schema: start again with merge_schemas, {CHOOSE_ADVICE}")
             }
-            false => format!("the stream's schema was fixed first: start again with this one known, {CHOOSE_ADVICE}"),
+            false => format!(
+                "the stream's schema was fixed first: start again with this one known and merge_schemas, {CHOOSE_ADVICE}"
+            ),
         })
     }
 }
@@ -112,8 +113,8 @@ impl Common {
 fn of_subject(writers: &mut Writers, wishes: &Wishes) -> Result<Vec<Known>> {
     let Some(registry) = &mut writers.registry else { return Ok(Vec::new()) };
     let named = registry.subject.clone();
-    let Some(subject) = named.as_ref().or(wishes.usual_subject.as_ref()) else { return Ok(Vec::new()) };
-    match registry.schemas_of(subject, wishes.all_versions, &*writers.is_cancelled)? {
+    let Some(subject) = named.clone().or(registry.usual_subject.clone()) else { return Ok(Vec::new()) };
+    match registry.schemas_of(&subject, wishes.all_versions, &*writers.is_cancelled)? {
         None if named.is_some() => {
             Err(Error::new(ErrorKind::NotFound, format!("the schema registry has no subject {subject}")))
         }

@@ -58,17 +58,12 @@ pub struct Decoder {
 impl Decoder {
     /// Reads the files that the options name. A registry is not asked before the first call.
     pub fn new(options: &DecoderOptions) -> Result<Self> {
-        Self::with(options, options.checked()?.1, None, None)
+        Self::with(options, options.checked()?.1, None)
     }
 
-    pub(super) fn with(
-        options: &DecoderOptions,
-        asked: &ParsedOptions,
-        usual_subject: Option<String>,
-        store: Option<Store>,
-    ) -> Result<Self> {
+    pub(super) fn with(options: &DecoderOptions, asked: &ParsedOptions, store: Option<Store>) -> Result<Self> {
         let selection = asked.columns.as_deref().map(Selection::parse).transpose()?;
-        let wishes = Wishes { usual_subject, all_versions: asked.merge_schemas, selection };
+        let wishes = Wishes { all_versions: asked.merge_schemas, selection };
         // A schema that nobody gave is a merged one, if only of one version.
         let parsed = Arc::new(ParsedOptions { merge_schemas: asked.schema.is_none(), ..asked.clone() });
         let budget = Budget::new(parsed.max_memory_bytes);
@@ -149,7 +144,12 @@ impl Decoder {
     pub(super) fn call<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.reports.damage.clear();
         self.writers.begin_call();
+        let was_open = self.common.is_none();
         let outcome = stack::or_error(|| work(self));
+        // The same call may work once its schema has been registered.
+        if outcome.is_err() && was_open && self.writers.all.is_empty() {
+            (self.common, self.batches) = (None, None);
+        }
         self.reports.damage.sort_by_key(|report| report.range.start);
         outcome.inspect_err(|_| self.reports.damage.clear())
     }

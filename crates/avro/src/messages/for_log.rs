@@ -10,7 +10,7 @@ use super::framing::{CONFLUENT_ID, Payload, SINGLE_OBJECT};
 use super::known::Store;
 use crate::decode::{CellWriter, Cells, JsonStyle, Rows};
 use crate::error::{Error, Result};
-use crate::options::{DecoderOptions, Framing, ParsedOptions};
+use crate::options::{DecoderOptions, Framing, OnDamage, ParsedOptions};
 use crate::schema::{Kind, Schema};
 use crate::{stack, varint};
 
@@ -84,24 +84,25 @@ impl Decoder {
     pub fn for_topic(options: &DecoderOptions, topic: &str, part: Part, store: Option<Store>) -> Result<Self> {
         let (own, asked) = options.checked()?;
         let mut decoder = match part {
-            Part::Value => Self::with(options, asked, Some(format!("{topic}-value")), store)?,
+            Part::Value => Self::with(options, asked, store)?,
             Part::Key if own.framing == Framing::Bare => {
                 return Err(Error::argument("keys cannot be decoded with framing=bare, which has one schema"));
             }
             Part::Key => {
                 let asked = ParsedOptions { schema: None, columns: None, ..(**asked).clone() };
-                let mut decoder = Self::with(options, &asked, Some(format!("{topic}-key")), None)?;
-                decoder.writers.registry.iter_mut().for_each(|registry| registry.subject = None);
-                decoder
+                Self::with(options, &asked, None)?
             }
         };
+        decoder.writers.registry.iter_mut().for_each(|registry| registry.serve_topic(topic, part == Part::Key));
         decoder.in_doubt = InDoubt::Settle;
         Ok(decoder)
     }
 
-    /// Whether the stream's schema can be told from the subject, the log or these payloads. If so, it is fixed.
+    /// Whether the stream's schema can be told from the subject, the log or these payloads. If so, it is fixed. Also
+    /// true if reading will fail at one of them, so that later ones do not matter.
     pub fn learn(&mut self, payloads: &[Payload<'_>]) -> Result<bool> {
-        self.call(|decoder| Ok(decoder.common(payloads, InDoubt::Wait)?.is_some()))
+        let will_fail = self.options.on_damage != OnDamage::Skip && payloads.iter().any(|one| one.data.is_some());
+        self.call(|decoder| Ok(decoder.common(payloads, InDoubt::Wait)?.is_some() || will_fail))
     }
 
     fn cell_writer(&mut self, payloads: &[Payload<'_>], style: JsonStyle) -> Result<CellWriter> {

@@ -44,14 +44,17 @@ impl Known {
     }
 
     /// A file may list its types as a union, and a message be of any one of them.
-    fn records_in_union(&self) -> impl Iterator<Item = Self> {
-        let schema = &self.schema;
-        let is_record = move |id: &&_| **id != schema.root && matches!(schema[**id].kind, Kind::Record(_));
-        schema.branches(&schema.root).iter().filter(is_record).map(|&id| {
-            let mut alone = (**schema).clone();
+    fn records_in_union(&self, limits: &ParsedOptions) -> Result<Vec<Self>> {
+        let (schema, mut alone) = (&self.schema, None);
+        let is_record = |id: &&_| **id != schema.root && matches!(schema[**id].kind, Kind::Record(_));
+        let record = |&id| {
+            let alone = alone.get_or_insert_with(|| (**schema).clone());
             alone.root = id;
-            Self { text: alone.to_json().into(), schema: Arc::new(alone), origin: self.origin.clone() }
-        })
+            // Parsed again, it holds only the types that it uses.
+            let text = alone.to_json();
+            Ok(Self { schema: Arc::new(Schema::parse(&text, limits)?), text: text.into(), origin: self.origin.clone() })
+        };
+        schema.branches(&schema.root).iter().filter(is_record).map(record).collect()
     }
 }
 
@@ -71,7 +74,7 @@ impl Shelf {
         texts.extend(files::read_all(&options.paths, &reading)?);
         let mut shelf = Self::default();
         for known in Known::parse_together(&texts, texts.len(), limits)? {
-            known.records_in_union().for_each(|record| shelf.file(record));
+            known.records_in_union(limits)?.into_iter().for_each(|record| shelf.file(record));
             shelf.file(known);
         }
         Ok(shelf)
@@ -105,21 +108,27 @@ impl Shelf {
 
     /// Those that are not there only to be a part of another.
     pub(super) fn outermost(&self) -> Vec<&Known> {
-        let mut inner = HashSet::new();
-        for schema in self.all.iter().map(|known| &*known.schema) {
-            let own = schema[schema.root].label();
-            inner.extend(
-                schema
-                    .types()
-                    .iter()
-                    .filter_map(|type_| type_.name())
-                    .map(|name| &*name.full)
-                    .filter(|name| *name != own),
-            );
-        }
-        let outer =
-            Vec::from_iter(self.all.iter().filter(|known| !inner.contains(known.schema[known.schema.root].label())));
-        // Types that hold each other are all parts.
-        if outer.is_empty() { self.all.iter().collect() } else { outer }
+        outermost(self.all.iter().collect())
     }
+
+    /// The same, but a union only lists types unless its name is among those of the messages' schemas.
+    pub(super) fn outermost_beside(&self, names: &HashSet<&str>) -> Vec<&Known> {
+        let is_list = |known: &Known| matches!(known.schema[known.schema.root].kind, Kind::Union(_));
+        let counts = |known: &&Known| names.is_empty() || !is_list(known) || names.contains(known.name());
+        outermost(self.all.iter().filter(counts).collect())
+    }
+}
+
+fn outermost(all: Vec<&Known>) -> Vec<&Known> {
+    let mut inner = HashSet::new();
+    for schema in all.iter().map(|known| &*known.schema) {
+        let own = schema[schema.root].label();
+        inner.extend(
+            schema.types().iter().filter_map(|type_| type_.name()).map(|name| &*name.full).filter(|name| *name != own),
+        );
+    }
+    let outer =
+        Vec::from_iter(all.iter().copied().filter(|known| !inner.contains(known.schema[known.schema.root].label())));
+    // Types that hold each other are all parts.
+    if outer.is_empty() { all } else { outer }
 }

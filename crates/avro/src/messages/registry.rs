@@ -14,6 +14,7 @@ use super::known::Known;
 use crate::error::{Error, ErrorKind, Result};
 use crate::options::{DecoderOptions, ParsedOptions};
 
+const NO_ROUTE: u64 = 404;
 const NO_SUBJECT: u64 = 40401;
 const NO_VERSION: u64 = 40402;
 const NO_SCHEMA: u64 = 40403;
@@ -27,6 +28,8 @@ pub struct Registry {
     http: Http,
     limits: Arc<ParsedOptions>,
     pub(super) subject: Option<String>,
+    /// The topic's. Unlike the one that the options name, it need not exist.
+    pub(super) usual_subject: Option<String>,
     /// A numbered version never changes.
     versions: HashMap<(String, i64), Entry>,
 }
@@ -62,7 +65,7 @@ impl Registry {
         let (own, limits) = options.checked()?;
         let http = own.schema_registry.as_ref().map(|_| Http::new(own, limits.max_header_bytes)).transpose()?;
         let (limits, subject) = (limits.clone(), own.subject.clone());
-        Ok(http.map(|http| Self { http, limits, subject, versions: HashMap::new() }))
+        Ok(http.map(|http| Self { http, limits, subject, usual_subject: None, versions: HashMap::new() }))
     }
 
     fn ask<T: DeserializeOwned>(
@@ -85,19 +88,47 @@ impl Registry {
 
     /// Only the registry's own word that it has no such Avro schema makes that a fault of the message.
     pub(super) fn schema_of(&mut self, mark: Mark, is_cancelled: IsCancelled<'_>) -> Result<Known> {
-        let subject = self.subject.clone().unwrap_or_default();
-        let path = match (mark.form, context_of(&subject)) {
-            (Form::Guid, _) => format!("schemas/guids/{}", mark.guid()),
+        let subject = self.subject.clone().or(self.usual_subject.clone()).unwrap_or_default();
+        let entry = match mark.form {
+            Form::Guid => self.by_guid(mark, is_cancelled)?,
             // Ids are signed, and a server would take this for no id at all.
             _ if mark.number > i32::MAX as u128 => {
                 return Err(Error::damaged(format!("no schema can have the {mark}")));
             }
-            (_, "") => format!("schemas/ids/{}", mark.number),
-            _ => format!("schemas/ids/{}?subject={}", mark.number, escaped(&subject)),
+            _ => self.by_id(mark, &subject, is_cancelled)?,
         };
         let unknown = format!("unknown schema: the registry at {} has none with the {mark}", self.http.name());
-        let entry: Entry = self.ask(&path, None, &[NO_SCHEMA], is_cancelled)?.ok_or_else(|| Error::damaged(unknown))?;
+        let entry = entry.ok_or_else(|| Error::damaged(unknown))?;
         self.complete(entry, format!("the schema with the {mark}"), &subject, ErrorKind::Damaged, is_cancelled)
+    }
+
+    fn by_guid(&mut self, mark: Mark, is_cancelled: IsCancelled<'_>) -> Result<Option<Entry>> {
+        let entry = self.ask(&format!("schemas/guids/{}", mark.guid()), None, &[NO_SCHEMA, NO_ROUTE], is_cancelled)?;
+        if entry.is_none() {
+            // A registry from before GUIDs answers as a wrong URL does.
+            self.ask::<Value>("schemas/types", None, &[], is_cancelled)?;
+        }
+        Ok(entry)
+    }
+
+    /// The subject tells in which context to look. Some servers then find only its own versions.
+    fn by_id(&mut self, mark: Mark, subject: &str, is_cancelled: IsCancelled<'_>) -> Result<Option<Entry>> {
+        let path = format!("schemas/ids/{}", mark.number);
+        if !subject.is_empty() {
+            let path = format!("{path}?subject={}", escaped(subject));
+            let entry = self.ask(&path, None, &[NO_SCHEMA, NO_SUBJECT], is_cancelled)?;
+            if entry.is_some() || !context_of(subject).is_empty() {
+                return Ok(entry);
+            }
+        }
+        self.ask(&path, None, &[NO_SCHEMA], is_cancelled)
+    }
+
+    /// The options' subject is that of the values, and gives the keys only its context.
+    pub(super) fn serve_topic(&mut self, topic: &str, is_for_keys: bool) {
+        let context = context_of(self.subject.as_deref().unwrap_or_default());
+        self.usual_subject = Some(format!("{context}{topic}-{}", if is_for_keys { "key" } else { "value" }));
+        self.subject.take_if(|_| is_for_keys);
     }
 
     /// The subject's latest schema or all of them, newest first. `None` if there is no such subject.

@@ -152,8 +152,15 @@ impl Deduplicator {
         Err(Error::new(ErrorKind::SchemaMismatch, cause).with_advice("on_missing_id=pass lets such messages through"))
     }
 
-    /// Whether each message among `events`, which follow `positions`, passes. It stores the new ids.
-    pub(crate) fn judge(&mut self, positions: &[Cursor], events: &[Event], stop: &dyn Stop) -> Result<Vec<bool>> {
+    /// Whether each message among `events`, which follow `positions`, passes. It stores the new ids. The messages
+    /// whose indices are in `damaged` count as having none.
+    pub(crate) fn judge(
+        &mut self,
+        positions: &[Cursor],
+        events: &[Event],
+        damaged: &[usize],
+        stop: &dyn Stop,
+    ) -> Result<Vec<bool>> {
         let now = SystemTime::now();
         let mut seen_ids = Vec::with_capacity(events.len());
         for event in events {
@@ -161,6 +168,7 @@ impl Deduplicator {
                 seen_ids.push(self.seen_id_of(received, now));
             }
         }
+        damaged.iter().for_each(|&index| seen_ids[index] = None);
         if self.room() < seen_ids.len() && self.has_moved_since_sweep {
             self.sweep(true, stop)?;
         }

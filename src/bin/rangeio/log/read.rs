@@ -56,7 +56,8 @@ impl Read {
         }
         let is_piecemeal = match settings.format {
             Format::Parquet | Format::Avro => false,
-            Format::Table => self.reading.flags.is_true("follow"),
+            // An Arrow stream that fails is marked, so that its readers keep none of it.
+            Format::Table | Format::Arrow => self.reading.flags.is_true("follow"),
             _ => true,
         };
         let feed = &Feed { subscriber, commits: self.commit, is_piecemeal, skipped: 0.into() };

@@ -115,6 +115,10 @@ impl MessageColumns {
     }
 
     pub(crate) fn finish(&mut self) -> Result<RecordBatch> {
+        if self.present.is_empty() {
+            // Even a column without rows has a first offset.
+            self.append(&[], &Frames::default()).map_err(|_| Error::internal("an empty batch was refused"))?;
+        }
         let (rows, present) = (self.present.len(), self.present.finish());
         assert!(rows == self.columns.scopes[0].kept);
         // SAFETY: `append` leaves no work half done.
