@@ -23,6 +23,12 @@
 
 mod ffi;
 
+/// For the Python package. It is no part of the API.
+#[doc(hidden)]
+pub mod arrow_c {
+    pub use crate::ffi::arrow::{Batches, array_of, each_batch, export_schema, stream_of};
+}
+
 #[doc(hidden)]
 pub use rangeio_avro::OptionInfo;
 pub use rangeio_avro::{

@@ -148,7 +148,7 @@ fn circles(graph: &Graph) -> Vec<String> {
 #[test]
 fn imports_run_one_way() {
     let mut faults = Vec::new();
-    for source in ["crates/avro/src", "crates/log/src", "src", "src/bin/rangeio"] {
+    for source in ["crates/avro/src", "crates/log/src", "crates/command/src", "src", "bindings/python/src"] {
         let mut files = BTreeMap::new();
         Crate::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join(source), &Vec::new(), &mut files);
         assert!(files.len() > 10, "{source}");

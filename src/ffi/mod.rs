@@ -6,7 +6,7 @@
 // The types are public to C only.
 #![allow(private_interfaces)]
 
-mod arrow;
+pub(crate) mod arrow;
 mod c_string;
 mod call;
 mod cancel;

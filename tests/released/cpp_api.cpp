@@ -234,7 +234,7 @@ void decoding(Decoder decoder, DecoderOptions options, const Subscriber &subscri
   GIVES(void, decoder.set_cancel(CancelCheck()));
   GIVES(Decoder::Decoded, decoder.decode(payloads), decoder.decode(ArrowArray(), ArrowSchema()));
   GIVES(string, decoder.decode_json(payloads), decoder.decode_json(payloads, JsonStyle::Avro));
-  GIVES(BatchSchema, decoder.arrow_schema(), subscriber.arrow_schema(), decoder.decode(payloads).schema);
+  GIVES(BatchSchema, decoder.arrow_schema(), decoder.decode(payloads).schema, subscriber.arrow_schema());
   GIVES(vector<Damage>, decoder.damage());
   GIVES(optional<Batch>, subscriber.next_batch());
   GIVES(optional<Damage>, subscriber.take_damage());

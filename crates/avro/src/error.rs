@@ -107,6 +107,8 @@ struct Details {
     retryable: bool,
     out_of_memory: bool,
     closed_pipe: bool,
+    denied: bool,
+    os_error: Option<i32>,
     attachment: Option<Attachment>,
 }
 
@@ -121,7 +123,7 @@ struct Carried(Error);
 /// Recursive data can be thousands of fields deep; the innermost ones locate the fault.
 const MAX_FIELDS_SHOWN: usize = 24;
 
-// Public for `rangeio-log` and the C API only.
+// Public for our other crates only.
 #[doc(hidden)]
 impl Error {
     #[cold]
@@ -137,6 +139,8 @@ impl Error {
             retryable: false,
             out_of_memory: false,
             closed_pipe: false,
+            denied: false,
+            os_error: None,
             attachment: None,
         }))
     }
@@ -213,8 +217,8 @@ impl Error {
             error.kind(),
             TimedOut | Interrupted | WouldBlock | ConnectionReset | ConnectionAborted | ResourceBusy
         );
-        made.0.closed_pipe = error.kind() == BrokenPipe;
-        made
+        (made.0.closed_pipe, made.0.os_error) = (error.kind() == BrokenPipe, error.raw_os_error());
+        made.denied_if(error.kind() == PermissionDenied)
     }
 
     /// An I/O error that [`Error::io`] turns back into this one.
@@ -236,6 +240,11 @@ impl Error {
 
     pub fn retryable_if(mut self, may_pass: bool) -> Self {
         self.0.retryable = may_pass;
+        self
+    }
+
+    pub(crate) fn denied_if(mut self, is_denied: bool) -> Self {
+        self.0.denied = is_denied;
         self
     }
 
@@ -314,6 +323,20 @@ impl Error {
         self.0.closed_pipe
     }
 
+    /// The system or an object store refused for lack of permission.
+    pub fn is_denied(&self) -> bool {
+        self.0.denied
+    }
+
+    pub fn os_error(&self) -> Option<i32> {
+        self.0.os_error
+    }
+
+    /// Dotted, from the outermost.
+    pub fn field(&self) -> Option<String> {
+        self.0.field()
+    }
+
     pub(crate) fn is_out_of_memory(&self) -> bool {
         self.0.out_of_memory
     }
@@ -341,6 +364,13 @@ impl Error {
     }
 }
 
+impl Details {
+    fn field(&self) -> Option<String> {
+        let outermost_first = Vec::from_iter(self.fields.iter().rev().map(String::as_str));
+        (!outermost_first.is_empty()).then(|| outermost_first.join("."))
+    }
+}
+
 impl fmt::Display for Details {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(place) = self.message.as_ref().or(self.path.as_ref()) {
@@ -352,9 +382,8 @@ impl fmt::Display for Details {
         if let Some(record) = self.record {
             write!(f, "record {record}: ")?;
         }
-        if !self.fields.is_empty() {
-            let outermost_first: Vec<&str> = self.fields.iter().rev().map(String::as_str).collect();
-            write!(f, "field {}: ", outermost_first.join("."))?;
+        if let Some(field) = self.field() {
+            write!(f, "field {field}: ")?;
         }
         f.write_str(&self.cause)
     }

@@ -1,4 +1,4 @@
-//! What `rangeio-log`, the C API and the command share with this crate. It is no part of the API, and changes in any release.
+//! What our other crates share with this crate. It is no part of the API, and changes in any release.
 
 #[cfg(feature = "fuzzing")]
 pub use crate::container::snappy::compare_snappy;
@@ -11,6 +11,7 @@ pub use crate::messages::{
 #[cfg(feature = "runtime")]
 pub use crate::runtime::Runtime;
 pub use crate::schema::{OutlineEntry, PartitionKey, PartitionType};
+pub use crate::source::HeldBlock;
 pub use crate::storage::{
     Draft, DraftFolder, PartitionFolder, StagedFile, UNKNOWN_SIZE, first_within, leaves_out, partition_folders,
     would_match,

@@ -272,7 +272,8 @@ impl Subscriber {
     }
 
     /// Goes back to `cursors`, so that the `messages` that were returned since are read again, within the `limit`.
-    pub(crate) fn rewind(&self, cursors: &[Cursor], messages: usize) {
+    #[doc(hidden)]
+    pub fn rewind(&self, cursors: &[Cursor], messages: usize) {
         let mut batcher = lock(&self.shared.batcher);
         batcher.allow_again(messages);
         lock(&self.shared.positions).rewind(cursors);

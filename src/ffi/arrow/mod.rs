@@ -4,24 +4,31 @@ mod array;
 mod import;
 mod stream;
 
-use std::mem::MaybeUninit;
+use std::mem::{ManuallyDrop, MaybeUninit};
+use std::sync::Arc;
 
 use arrow_array::RecordBatch;
+use arrow_array::ffi::FFI_ArrowArray;
+use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 pub(super) use arrow_schema::ffi::FFI_ArrowSchema as ArrowSchema;
 use arrow_schema::{DataType, Schema, SchemaRef};
 
 pub(super) use self::array::ArrowArray;
-pub(super) use self::import::{borrow_array, each_batch};
+pub(super) use self::import::borrow_array;
+pub use self::import::each_batch;
 pub(super) use self::stream::ArrowArrayStream;
 use super::damage::Damage;
 use rangeio_avro::internal::stack;
 use rangeio_avro::{Error, ErrorKind, Result};
 
 /// A reader or a scan, shared between its handle and its streams.
-pub(super) trait Batches: Send + Sync {
+#[allow(missing_docs)]
+pub trait Batches: Send + Sync {
     fn schema(&self) -> Result<SchemaRef>;
     fn next(&self) -> Result<Option<RecordBatch>>;
-    fn damage(&self, index: usize) -> Option<Damage>;
+    fn damage(&self, _index: usize) -> Option<Damage> {
+        None
+    }
 }
 
 pub(super) fn next_batch(
@@ -45,13 +52,28 @@ pub(super) fn export_batch(batch: RecordBatch, schema: Option<&mut MaybeUninit<A
     ArrowArray::of_batch(batch).inspect(|_| drop(exported.map(|(slot, schema)| slot.write(schema))))
 }
 
+/// As the struct of arrow-rs, which releases itself unless a consumer has moved it out.
+pub fn array_of(batch: RecordBatch) -> Result<FFI_ArrowArray> {
+    let mut array = ManuallyDrop::new(ArrowArray::of_batch(batch)?);
+    // SAFETY: both types have the layout that Arrow fixes, and ours is not used again.
+    Ok(unsafe { FFI_ArrowArray::from_raw((&raw mut *array).cast()) })
+}
+
+/// As [`array_of`].
+pub fn stream_of(batches: Arc<dyn Batches>) -> Result<FFI_ArrowArrayStream> {
+    let mut stream = ManuallyDrop::new(ArrowArrayStream::new(batches)?);
+    // SAFETY: both types have the layout that Arrow fixes, and ours is not used again.
+    Ok(unsafe { FFI_ArrowArrayStream::from_raw((&raw mut *stream).cast()) })
+}
+
 /// An array does not carry its type through this interface, so a consumer would read one of another past its buffers.
 fn as_promised(batch: RecordBatch, promised: &Schema) -> Result<RecordBatch> {
     let is_same = stack::with_room(levels(promised), || batch.schema_ref().fields() == promised.fields());
     if is_same { Ok(batch) } else { Err(Error::internal("a batch does not have the schema that was exported")) }
 }
 
-pub(super) fn export_schema(schema: &Schema) -> Result<ArrowSchema> {
+/// Fails for what the interface cannot hold, such as a NUL in a name.
+pub fn export_schema(schema: &Schema) -> Result<ArrowSchema> {
     stack::with_room(levels(schema), || ArrowSchema::try_from(schema)).map_err(|error| {
         Error::new(ErrorKind::Unrepresentable, format!("Arrow's C interface cannot hold the schema: {error}"))
     })
@@ -89,10 +111,6 @@ mod tests {
 
         fn next(&self) -> Result<Option<RecordBatch>> {
             Ok(RecordBatch::try_from_iter([("id", Arc::new(Int32Array::from(vec![1])) as ArrayRef)]).ok())
-        }
-
-        fn damage(&self, _: usize) -> Option<Damage> {
-            None
         }
     }
 

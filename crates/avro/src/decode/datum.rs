@@ -57,9 +57,15 @@ pub enum Content<'a> {
 impl<'a> Datum<'a> {
     /// `bytes` are a checked record in the reader's schema.
     pub(crate) fn read(decoder: &'a Decoder, bytes: &'a [u8], budget: &'a Budget) -> Result<Self> {
+        Self::read_first(decoder, bytes, budget).map(|(datum, _)| datum)
+    }
+
+    /// The same for the first of several records. It also gives that one's length.
+    pub(crate) fn read_first(decoder: &'a Decoder, bytes: &'a [u8], budget: &'a Budget) -> Result<(Self, usize)> {
         let (schema, options) = (&*decoder.plan.reader, &*decoder.options);
         let allowed = (options.max_expansion_bytes.min(budget.available()) / size_of::<Self>()) as u64;
-        Builder { schema, options, budget, input: Input(bytes), allowed }.datum(schema.root, "", 0)
+        let mut builder = Builder { schema, options, budget, input: Input(bytes), allowed };
+        Ok((builder.datum(schema.root, "", 0)?, bytes.len() - builder.input.0.len()))
     }
 
     #[inline]
@@ -91,6 +97,7 @@ impl<'a> Datum<'a> {
         self.type_.label()
     }
 
+    #[inline]
     pub fn logical_type(&self) -> Option<&'static str> {
         self.type_.logical.map(Logical::name)
     }

@@ -46,6 +46,7 @@ pub use json::JsonStyle;
 pub(crate) use json::{JsonWriter, Position};
 pub(crate) use lines::JsonLines;
 pub(crate) use output::Output;
+pub(crate) use positions::POSITION_COLUMNS;
 pub(crate) use records::{CheckOutput, RecordOutput};
 pub(crate) use refusal::Refusal;
 pub(crate) use run::{Run, Sliced};

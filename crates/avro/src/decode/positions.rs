@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 
-pub(super) const POSITION_COLUMNS: [&str; 3] = ["_file", "_block_offset", "_record_index"];
+pub(crate) const POSITION_COLUMNS: [&str; 3] = ["_file", "_block_offset", "_record_index"];
 
 /// Refuses a schema that already has a column named like a position column.
 pub(super) fn check_position_names<'a>(mut columns: impl Iterator<Item = &'a str>) -> Result<()> {

@@ -160,7 +160,7 @@ impl Http {
         let told = self.secrets.iter().fold(told.to_owned(), |told, secret| told.replace(secret, "<hidden>"));
         let detail = match status.as_u16() {
             200..300 if json.is_some() => return Ok(json),
-            404 if code.is_some_and(|code| absences.contains(&code)) => return Ok(None),
+            404 if absences.contains(&code.unwrap_or(404)) => return Ok(None),
             200..300 => "with something other than JSON; check the URL".to_owned(),
             _ if status.is_redirection() => "with a redirect; give the URL that it leads to".to_owned(),
             401 | 403 => "so access is denied; check schema_registry_login or schema_registry_token".to_owned(),

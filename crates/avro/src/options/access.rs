@@ -144,6 +144,14 @@ impl Access {
             .map(|(key, (_, value))| (*key, value.as_str()))
     }
 
+    /// The options that [`Access::settings`] leaves out.
+    pub(crate) fn credentials(&self) -> Vec<(String, String)> {
+        let given = self.given.iter().filter(|(_, (role, _))| *role == Role::Credential);
+        let urls = self.queries.iter().flat_map(|(base, all)| all.iter().map(move |query| format!("{base}?{query}\n")));
+        let urls = Some(("signed_urls".to_owned(), String::from_iter(urls))).filter(|(_, urls)| !urls.is_empty());
+        given.map(|(key, (_, value))| (key.to_string(), value.clone())).chain(urls).collect()
+    }
+
     /// Whether there is more than [`Access::settings`] gives.
     pub(crate) fn has_secrets(&self) -> bool {
         !self.queries.is_empty() || self.given.values().any(|(role, _)| *role == Role::Credential)

@@ -41,6 +41,16 @@ impl Selection {
         }
     }
 
+    /// Whole columns.
+    pub(crate) fn of<'a>(names: impl Iterator<Item = &'a str>) -> Self {
+        Self(names.map(|name| vec![name.to_owned()]).collect())
+    }
+
+    /// The paths into the columns that are wanted.
+    pub(crate) fn only(&self, is_wanted: impl Fn(&str) -> bool) -> Self {
+        Self(self.0.iter().filter(|path| is_wanted(&path[0]) || is_wanted(path[0].trim())).cloned().collect())
+    }
+
     /// A copy of `schema` with only the selected fields, in the order of the selection.
     pub(crate) fn apply(&self, schema: &Schema, limits: &ParsedOptions) -> Result<Schema> {
         if self.0.iter().any(|path| path.len() > limits.max_schema_depth) {

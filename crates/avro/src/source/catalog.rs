@@ -119,6 +119,17 @@ impl Catalog {
         }
     }
 
+    /// The same, with only those of its columns that are among `names`. `None` if it has no columns to choose from.
+    pub(super) fn only_columns(&self, names: &[String], files: &FileSet) -> Result<Option<Self>> {
+        let Some(record) = self.selected(files)?.and_then(Schema::root_record) else { return Ok(None) };
+        let names = HashSet::<&str>::from_iter(names.iter().map(String::as_str));
+        let selection = match &self.selection {
+            Some(selection) => selection.only(|name| names.contains(name)),
+            None => Selection::of(record.fields.iter().map(|field| &*field.name).filter(|name| names.contains(name))),
+        };
+        Ok(Some(Self { selection: Some(selection), ..self.afresh(self.adds_no_columns) }))
+    }
+
     fn select(&self, own: &Arc<Schema>, keys: &[PartitionKey]) -> Result<Arc<Schema>> {
         let stays_alone = keys.is_empty() || (self.adds_no_columns && own.root_record().is_none());
         let mut schema = if stays_alone { own.clone() } else { Arc::new(own.with_partition_fields(keys)) };

@@ -2,11 +2,13 @@
 
 mod control;
 mod cursor;
+mod held;
 mod iterator;
 mod record;
 mod sequential;
 
 pub use control::Control;
+pub use held::HeldBlock;
 pub use iterator::Records;
 pub use record::{Record, RecordBlock};
 pub use sequential::Reader;

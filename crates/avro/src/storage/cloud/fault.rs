@@ -161,7 +161,9 @@ impl From<Fault> for Error {
             _ if matches!(fault.status(), Some(404 | 410)) => ErrorKind::NotFound,
             _ => ErrorKind::Io,
         };
-        Self::new(kind, fault.to_string()).retryable_if(fault.may_pass())
+        Self::new(kind, fault.to_string())
+            .retryable_if(fault.may_pass())
+            .denied_if(matches!(fault.status(), Some(401 | 403)))
     }
 }
 

@@ -1,0 +1,44 @@
+//! The module `rangeio._native`. The Python files beside it give it keywords, documentation and other packages' types.
+
+#![warn(clippy::undocumented_unsafe_blocks)]
+
+mod arrow;
+mod decoder;
+mod errors;
+mod files;
+mod log;
+mod options;
+mod owned;
+mod records;
+mod scan;
+mod source;
+mod values;
+mod waiting;
+mod writer;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        arrow::{Batch, Schema},
+        decoder::Decoder,
+        log::{Log, Message, Publisher, Subscriber},
+        options::{option_keys, read_schema},
+        records::Records,
+        scan::Scan,
+        source::Source,
+        writer::write,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn run_command(py: Python<'_>, words: Vec<std::ffi::OsString>) -> u8 {
+        py.detach(|| rangeio_command::run(words))
+    }
+}

@@ -1,0 +1,108 @@
+//! One pass over a source's batches, as an iterator or as an Arrow stream.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
+use pyo3::exceptions::PyKeyboardInterrupt;
+use pyo3::prelude::*;
+use rangeio::arrow_c::Batches;
+use rangeio::{Error, Result, ScanControl};
+use rangeio_avro::internal::lock;
+
+use crate::arrow::{Batch, Capsule, export_stream};
+use crate::errors::{OrRaise, carry, exception, report};
+use crate::owned::Owned;
+use crate::waiting::run;
+
+#[pyclass(frozen, module = "rangeio._native")]
+pub(crate) struct Scan(Arc<Shared>);
+
+struct Shared {
+    schema: SchemaRef,
+    control: ScanControl,
+    scan: Owned<Mutex<rangeio::Scan<RecordBatch>>>,
+    may_wait: bool,
+    damage_log: Py<PyAny>,
+    reported: AtomicUsize,
+    /// Every later call gives it, so that no consumer takes a failure for the end.
+    failure: OnceLock<Error>,
+}
+
+impl Scan {
+    pub(crate) fn new(
+        schema: SchemaRef,
+        scan: rangeio::Scan<RecordBatch>,
+        may_wait: bool,
+        damage_log: Py<PyAny>,
+    ) -> Self {
+        let (control, scan) = (scan.control().clone(), Owned::new("scan", Mutex::new(scan)));
+        Self(Arc::new(Shared {
+            schema,
+            control,
+            scan,
+            may_wait,
+            damage_log,
+            reported: 0.into(),
+            failure: OnceLock::new(),
+        }))
+    }
+}
+
+#[pymethods]
+impl Scan {
+    fn __iter__(this: Bound<'_, Self>) -> Bound<'_, Self> {
+        this
+    }
+
+    fn __next__(&self, py: Python<'_>) -> PyResult<Option<Batch>> {
+        Ok(self.0.advance(py).or_raise(py)?.map(Batch))
+    }
+
+    #[pyo3(signature = (requested_schema = None))]
+    fn __arrow_c_stream__<'py>(&self, py: Python<'py>, requested_schema: Option<Py<PyAny>>) -> PyResult<Capsule<'py>> {
+        // The interface lets a producer keep its own types.
+        drop(requested_schema);
+        export_stream(py, self.0.clone())
+    }
+
+    /// What a stream could pass on only as text.
+    fn failure(&self, py: Python<'_>) -> Option<PyErr> {
+        self.0.failure.get().map(|error| exception(py, error))
+    }
+}
+
+impl Shared {
+    fn advance(&self, py: Python<'_>) -> Result<Option<RecordBatch>> {
+        self.failure.get().cloned().map_or(Ok(()), Err)?;
+        let scan = self.scan.get()?;
+        let next = run(py, self.may_wait, move || lock(&scan).next().transpose());
+        let damage = self.control.damage_from(self.reported.load(Relaxed), usize::MAX);
+        self.reported.fetch_add(damage.len(), Relaxed);
+        let reported = report(self.damage_log.bind(py), &damage).map_err(|raised| carry(py, raised));
+        next.and_then(|next| reported.map(|()| next)).inspect_err(|error| {
+            self.control.cancel();
+            _ = self.failure.set(error.clone());
+        })
+    }
+}
+
+impl Batches for Shared {
+    fn schema(&self) -> Result<SchemaRef> {
+        Ok(self.schema.clone())
+    }
+
+    /// A consumer may or may not hold the GIL, which the scan's threads need to read a file object.
+    fn next(&self) -> Result<Option<RecordBatch>> {
+        let next = Python::try_attach(|py| {
+            self.advance(py).inspect_err(|error| {
+                if error.attachment::<PyErr>().is_some_and(|raised| raised.is_instance_of::<PyKeyboardInterrupt>(py)) {
+                    // SAFETY: it has no preconditions. The consumer's own error would hide the interrupt.
+                    unsafe { pyo3::ffi::PyErr_SetInterrupt() };
+                }
+            })
+        });
+        next.unwrap_or_else(|| Err(Error::cancelled()))
+    }
+}
