@@ -1,4 +1,4 @@
-# make demo | test | lint | header | bench | check-all
+# make demo | test | lint | header | bench | dist | check-all
 # make install [PREFIX=/usr/local] [LIBDIR=...] [DOCDIR=...] [DESTDIR=...] [FEATURES=...]
 # docs/internals/development.md describes the targets.
 
@@ -14,7 +14,7 @@ CARGO ?= cargo
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 ABI := $(shell sed -n 's/.*define RANGEIO_ABI_VERSION //p' include/rangeio.h)
 TARGET := $(or $(CARGO_TARGET_DIR),target)
-OUT := $(TARGET)/$(PROFILE)
+OUT := $(TARGET)/$(addsuffix /,$(CARGO_BUILD_TARGET))$(PROFILE)
 # An installation inside the build folder, which the examples, tests and benchmarks build against.
 STAGE := $(abspath $(OUT)/stage)
 INTO_STAGE := PREFIX="$(STAGE)" LIBDIR="$(STAGE)/lib" DOCDIR="$(STAGE)/share/doc/rangeio" DESTDIR=
@@ -23,6 +23,7 @@ LINKED = $(OUT)/$(SHARED)
 BENCH := $(TARGET)/bench
 VENV := $(abspath $(TARGET)/venv)
 PEERS := $(abspath $(TARGET)/peers)
+PEERS_MAVEN := mvn --batch-mode --quiet --file tests/peers/pom.xml -Dpeers="$(PEERS)"
 REGISTRY := io.apicurio:apicurio-registry-app:2.6.13.Final
 WARNINGS := -Wall -Wextra -Wpedantic -Werror
 
@@ -52,8 +53,10 @@ IN_CARGO_ENV := env -u MAKEFLAGS -u MFLAGS -u PREFIX -u LIBDIR -u DOCDIR -u DEST
 	MAKEFILES="$(CURDIR)/packaging/librdkafka.mk"
 # The log uses neither full-text search nor R-trees. Debug builds keep them, to share SQLite with a plain `cargo test`.
 LIBSQLITE3_FLAGS ?= $(addprefix -USQLITE_ENABLE_,FTS3 FTS3_PARENTHESIS FTS5 RTREE)
-DEBUG_CARGO := $(IN_CARGO_ENV) LIBRDKAFKA_CFLAGS="-g0 -O0" $(CARGO)
-RELEASE_CARGO := $(IN_CARGO_ENV) LIBRDKAFKA_CFLAGS=-g0 LIBSQLITE3_FLAGS="$(LIBSQLITE3_FLAGS)" $(CARGO)
+DEBUG_ENV := $(IN_CARGO_ENV) LIBRDKAFKA_CFLAGS="-g0 -O0"
+RELEASE_ENV := $(IN_CARGO_ENV) LIBRDKAFKA_CFLAGS=-g0 LIBSQLITE3_FLAGS="$(LIBSQLITE3_FLAGS)"
+DEBUG_CARGO := $(DEBUG_ENV) $(CARGO)
+RELEASE_CARGO := $(RELEASE_ENV) $(CARGO)
 
 # Targets name their tools first, so that a missing one is explained before a long build.
 NEED := @packaging/need
@@ -65,6 +68,7 @@ TOOLS_cpp := "$(CXX)" $(firstword $(VALGRIND))
 TOOLS_java := $(JAVA_TOOLS)
 TOOLS_go := $(GO_TOOLS)
 TOOLS_peers := $(JAVA_TOOLS) python3
+TOOLS_python := $(TOOLS_peers)
 TOOLS_jars := $(JAVA_TOOLS)
 TOOLS_beam := $(JAVA_TOOLS) $(GO_TOOLS)
 TOOLS_examples := $(TOOLS_beam) "$(CXX)" cmake
@@ -86,13 +90,13 @@ ARCHIVE := $(OUT)/librangeio.a
 endif
 STAGED := -I"$(STAGE)/include" -L"$(STAGE)/lib" -Wl,-rpath,"$(STAGE)/lib" -lrangeio -pthread
 
-.PHONY: all library command install install-library stage demo header bench
+.PHONY: all library command install install-library stage demo header bench wheel dist dist-wheel
 .NOTPARALLEL:
 
 all: command library
 
-# Writes the notices of $1 for the crates that are linked with the flags $2.
-notices = $(CARGO) tree --locked --package rangeio --features "$(FEATURES)" $2 --edges normal,no-proc-macro \
+# Writes the notices of $1 for the crates that the package $3, or else rangeio, links with the flags $2.
+notices = $(CARGO) tree --locked --package $(or $3,rangeio) --features "$(FEATURES)" $2 --edges normal,no-proc-macro \
 	--prefix none --format '{p}|{l}' | packaging/notices $1 "$(OUT)/$1.json" > "$(OUT)/$1.notices"
 
 # Cargo's own shared library would also export the C functions of dependencies. Ours is given the archive's time, since
@@ -137,6 +141,30 @@ install-library: library
 stage:
 	@$(MAKE) --no-print-directory -s install-library $(INTO_STAGE)
 
+# The wheel for this machine, as `pip install .` builds it. A release's has the notices too, and is for older systems.
+wheel: $(PEERS)/ready
+	$(NEED) $(BUILD_TOOLS)
+	rm -rf "$(OUT)/wheel"
+	PATH="$(PEERS)/bin:$$PATH" $(if $(filter debug,$(PROFILE)),$(DEBUG_ENV),$(RELEASE_ENV)) \
+		pip wheel --quiet --no-deps --no-build-isolation --wheel-dir "$(OUT)/wheel" \
+		--config-settings build-args="--profile $(PROFILE:debug=dev)" .
+
+WHEEL_NOTICES := bindings/python/THIRD-PARTY-NOTICES.txt
+DIST_CPUS ?= x86_64 aarch64
+
+dist: $(PEERS)/ready
+	$(NEED) micromamba $(JAVA_TOOLS) $(if $(filter aarch64,$(DIST_CPUS)),qemu-aarch64)
+	PATH="$(PEERS)/bin:$$PATH" MAKE="$(MAKE)" packaging/dist "$(abspath $(TARGET))" $(VERSION) $(DIST_CPUS)
+
+# A step of packaging/dist, which chooses the compilers.
+dist-wheel:
+	$(RELEASE_CARGO) build --locked --package rangeio-python --profile $(PROFILE) \
+		--message-format json-render-diagnostics > "$(OUT)/rangeio-python.json"
+	@$(call notices,rangeio-python,,rangeio-python)
+	cp "$(OUT)/rangeio-python.notices" $(WHEEL_NOTICES)
+	$(RELEASE_ENV) maturin build --profile $(PROFILE) --compatibility manylinux_2_17 --auditwheel check --out dist; \
+		status=$$?; rm $(WHEEL_NOTICES); exit $$status
+
 # It reads one small local file, so it needs neither the optional features nor optimisation.
 ifneq ($(PROFILE),demo)
 demo:
@@ -156,8 +184,9 @@ header:
 		include/
 
 RUST_TESTS := test-rust test-kafka test-lite test-crates
-NATIVE_TESTS := test-c test-cpp test-peers test-java test-go test-beam-java test-beam-go test-examples test-jars test-install
-LINTS := lint-rust lint-scripts lint-java lint-go
+NATIVE_TESTS := test-c test-cpp test-peers test-python test-java test-go test-beam-java test-beam-go \
+	test-examples test-jars test-install
+LINTS := lint-rust lint-scripts lint-python lint-java lint-go
 CHECKS := check-minimum-rust check-arm64 check-sanitize check-fuzz
 .PHONY: test test-tools test-cloud test-beam test-outside $(RUST_TESTS) $(NATIVE_TESTS)
 .PHONY: prepare-rust prepare-servers prepare-go lint $(LINTS) check-all $(CHECKS)
@@ -220,7 +249,10 @@ test-cpp: stage
 
 test-peers: stage command $(PEERS)/ready
 	RANGEIO_COMMAND="$(abspath $(OUT))/rangeio" RANGEIO_LIBRARY="$(STAGE)/lib/$(SONAME)" RANGEIO_PEERS="$(PEERS)" \
-		"$(PEERS)/bin/python" -B -m pytest --quiet -p no:cacheprovider tests/peers $(ARGS)
+		"$(PEERS)/bin/python" -B -m pytest --quiet -p no:cacheprovider tests/peers --ignore tests/peers/wheel $(ARGS)
+
+test-python: wheel
+	tests/outside/wheel "$(abspath $(OUT))"/wheel/*.whl "$(PEERS)" $(ARGS)
 
 test-java test-go: test-%: stage
 	$(MAKE) -C bindings/$* test $(INTO_STAGE)
@@ -271,13 +303,17 @@ lint-scripts: $(VENV)/ready
 	$(NEED) git
 	git ls-files -z 'examples/c*' 'bindings/java/*.[ch]' 'include/*.hpp' 'tests/*.[ch]' 'tests/*.[ch]pp' ':!*.txt' | \
 		xargs -0 "$(VENV)/bin/clang-format" --dry-run --Werror
-	"$(VENV)/bin/shellcheck" .ci/run bindings/java/list-public fuzz/run packaging/need packaging/notices \
+	"$(VENV)/bin/shellcheck" .ci/run bindings/java/list-public fuzz/run packaging/dist packaging/need packaging/notices \
 		packaging/seal-archive packaging/system-openssl tests/c/linking tests/c/two_copies/run tests/kafka/broker \
 		$(wildcard tests/kernels/*) tests/lite/run tests/manual/block tests/manual/native tests/outside/* \
 		tests/released/compare
-	"$(VENV)/bin/ruff" check --no-cache benches tests
-	"$(VENV)/bin/ruff" format --no-cache --check benches tests
+	"$(VENV)/bin/ruff" check --no-cache benches bindings/python packaging tests
+	"$(VENV)/bin/ruff" format --no-cache --check benches bindings/python packaging tests
 	"$(VENV)/bin/mypy" --strict --cache-dir "$(TARGET)/mypy" benches/*.py
+
+# Its environment has the packages whose types the binding uses.
+lint-python: $(PEERS)/ready
+	"$(PEERS)/bin/mypy" --python-version 3.11 --cache-dir "$(TARGET)/mypy-python" bindings/python/rangeio
 
 lint-java:
 	$(NEED) $(JAVA_TOOLS)
@@ -299,10 +335,9 @@ $(PEERS)/ready: tests/peers/requirements.txt tests/peers/pom.xml
 	$(NEED) $(TOOLS_peers)
 	python3 -m venv "$(PEERS)"
 	"$(PEERS)/bin/pip" install --quiet --no-compile --requirement $<
-	rm -rf "$(PEERS)/jars"
-	mvn --batch-mode --quiet --file tests/peers/pom.xml dependency:copy-dependencies -DoutputDirectory="$(PEERS)/jars"
-	mvn --batch-mode --quiet --file tests/peers/pom.xml dependency:unpack -Dartifact=$(REGISTRY):tar.gz:all \
-		-DoutputDirectory="$(PEERS)/registry" -DmarkersDirectory="$(PEERS)/registry"
+	rm -rf "$(PEERS)/jars" "$(PEERS)/maven" "$(PEERS)/registry"
+	$(PEERS_MAVEN) dependency:copy-dependencies -DoutputDirectory="$(PEERS)/jars"
+	$(PEERS_MAVEN) dependency:unpack -Dartifact=$(REGISTRY):tar.gz:all -DoutputDirectory="$(PEERS)/registry"
 	touch $@
 
 $(BENCH)/data/ready: benches/make_data.py benches/generating.py $(wildcard benches/*_shapes.py) | $(VENV)/ready
@@ -319,7 +354,9 @@ $(BENCH)/data/extremes/index.json: benches/make_extremes.py | $(VENV)/ready
 # For example: make bench ARGS='--sections arrow --only trips.null'
 bench: $(BENCH)/data/ready $(BENCH)/data/messages/ready $(BENCH)/data/extremes/index.json
 	$(NEED) $(TOOLS_beam) time
-	$(MAKE) install $(INTO_STAGE)
+	$(MAKE) install wheel $(INTO_STAGE)
+	"$(VENV)/bin/pip" install --quiet --requirement benches/python/requirements.txt
+	"$(VENV)/bin/pip" install --quiet --force-reinstall --no-deps "$(OUT)"/wheel/*.whl
 	for language in java go; do \
 		$(MAKE) -C bindings/$$language bench-worker $(INTO_STAGE) WORK="$(abspath $(BENCH))" || exit; done
 	$(CARGO) build --locked --release --manifest-path benches/native/Cargo.toml --target-dir "$(BENCH)"

@@ -8,6 +8,7 @@ import language_sections
 import log_sections
 import message_section
 import native_sections
+import python_section
 import refusal_section
 import serde_section
 import store_section
@@ -28,6 +29,7 @@ SECTIONS: dict[str, Callable[[Setting], str]] = {
     "parquet": writing_sections.parquet,
     "lakes": writing_sections.lakes,
     "messages": message_section.messages,
+    "python": python_section.python,
     "serde": serde_section.serde,
     "batches": language_sections.batches,
     "java": language_sections.java,

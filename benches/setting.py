@@ -53,6 +53,9 @@ class Setting:
     def worker(self, language: str) -> Worker:
         return Worker(self.programs / f"{language}-worker")
 
+    @property
+    def library(self) -> Path:
+        return next(path for path in (self.prefix / "lib").glob("librangeio.*") if path.suffix in (".so", ".dylib"))
+
     def native(self, environment: dict[str, str] | None = None) -> Worker:
-        library = next(path for path in (self.prefix / "lib").glob("librangeio.*") if path.suffix in (".so", ".dylib"))
-        return Worker(self.programs / "release" / "rangeio-bench", library, environment=environment)
+        return Worker(self.programs / "release" / "rangeio-bench", self.library, environment=environment)

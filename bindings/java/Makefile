@@ -1,5 +1,5 @@
 # make test | jar | install | example WORK=dir | bench-worker WORK=dir, with PREFIX = an installed rangeio
-# make test-beam | install-beam, the same with the Beam module; make test-jars, for the jars of both modules
+# make test-beam | install-beam, the same with the Beam module; make jars | test-jars, for the jars of both modules
 # make lint | format, where lint also writes each module's target/javadoc
 
 PREFIX ?= /usr/local
@@ -27,11 +27,14 @@ PLATFORM_FLAGS := -I"$(JDK)/include/linux" -s -ldl \
 	-Wl,--gc-sections,-z,defs,-z,nodelete,--version-script=core/src/main/c/exports.map
 endif
 
-.PHONY: jar install install-beam native test test-beam test-jars lint format example bench-worker
+.PHONY: jar jars install install-beam native test test-beam test-jars lint format example bench-worker
 .NOTPARALLEL:
 
 jar: native
 	$(MVN) --quiet --projects core -Dmaven.test.skip package
+
+jars: native
+	$(MVN) --quiet -Dmaven.test.skip package
 
 install: native
 	$(MVN) --quiet --projects core -Dmaven.test.skip install

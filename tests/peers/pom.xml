@@ -31,6 +31,7 @@
   </dependencies>
 
   <build>
+    <directory>${peers}/maven</directory>
     <plugins>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>

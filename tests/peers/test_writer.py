@@ -3,6 +3,7 @@
 import ctypes
 import datetime
 import json
+import os
 import uuid
 from decimal import Decimal
 
@@ -11,9 +12,9 @@ import pandas
 import polars
 import pyarrow
 import pytest
-from tools import LIBRARY, by_fastavro, by_java, rangeio
+from tools import by_fastavro, by_java, rangeio
 
-library = ctypes.CDLL(LIBRARY)
+library = ctypes.CDLL(os.environ["RANGEIO_LIBRARY"])
 library.rangeio_writer_options_new.restype = ctypes.c_void_p
 library.rangeio_error_message.restype = ctypes.c_char_p
 pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(

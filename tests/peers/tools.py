@@ -9,7 +9,6 @@ import fastavro
 
 ROOT = Path(__file__).parents[2]
 COMMAND = os.environ["RANGEIO_COMMAND"]
-LIBRARY = os.environ["RANGEIO_LIBRARY"]
 PEERS = Path(os.environ["RANGEIO_PEERS"])
 
 

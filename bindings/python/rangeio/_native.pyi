@@ -9,6 +9,24 @@ from ._errors import DamageLog
 
 _Pairs: TypeAlias = list[tuple[str, str]]
 
+__all__ = [
+    "VERSION",
+    "Batch",
+    "Decoder",
+    "Log",
+    "Message",
+    "Publisher",
+    "Records",
+    "Scan",
+    "Schema",
+    "Source",
+    "Subscriber",
+    "option_keys",
+    "read_schema",
+    "run_command",
+    "write",
+]
+
 VERSION: str
 
 def run_command(words: list[str]) -> int: ...
@@ -17,6 +35,7 @@ def read_schema(path: str) -> str: ...
 def write(
     data: object, destination: str | Callable[[bytes], int], pairs: _Pairs, metadata: dict[str, bytes]
 ) -> tuple[int, int]: ...
+
 @final
 class Schema:
     def __arrow_c_schema__(self) -> object: ...

@@ -73,7 +73,9 @@ def _without_excluded_files(source: _native.Source, predicate: polars.Expr) -> _
 
     types = {"long": polars.Int64, "string": polars.String}
     texts = [(polars.Series(name, values, polars.String), type_) for name, type_, values in source.partition_columns()]
-    files = polars.DataFrame([text.cast(types[type_]) if type_ in types else text.str.to_date() for text, type_ in texts])
+    files = polars.DataFrame(
+        [text.cast(types[type_]) if type_ in types else text.str.to_date() for text, type_ in texts]
+    )
     tests = [one for one in _conjuncts(predicate) if (used := set(one.meta.root_names())) and used <= {*files.columns}]
     if not tests:
         return source

@@ -6,8 +6,10 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from . import _files, _imports, _native
+from . import _files, _imports
 from ._errors import Damage, DamageLog, Error
+from ._native import Scan
+from ._native import Source as NativeSource
 from ._options import pairs_of
 
 if TYPE_CHECKING:
@@ -33,7 +35,7 @@ class Source:
     >>> duckdb.sql("select zone, sum(fare) from source group by 1")
     """
 
-    _native: _native.Source
+    _native: NativeSource
     _damage_log: DamageLog
     # A source in memory has no descriptor, so it is pickled as its bytes and options.
     _memory: tuple[bytes, list[tuple[str, str]]] | None = None
@@ -44,17 +46,17 @@ class Source:
         self._damage_log = DamageLog()
         if isinstance(location, bytes | bytearray | memoryview):
             self._memory = bytes(location), pairs_of(_with_defaults(options, defaults))
-            self._native = _native.Source.in_memory(*self._memory)
+            self._native = NativeSource.in_memory(*self._memory)
         elif hasattr(location, "read") and not isinstance(location, os.PathLike):
             # Threads would seek back and forth, which makes a compressed or remote file object start again.
             pairs = pairs_of(_with_defaults(options, defaults | {"threads": 1}))
-            self._native, self._is_local = _native.Source.in_file(*_files.reader_of(location), pairs), False
+            self._native, self._is_local = NativeSource.in_file(*_files.reader_of(location), pairs), False
         else:
             listed = [location] if isinstance(location, str | os.PathLike) else location
             if not isinstance(listed, Iterable):
                 raise TypeError(f"a location is a path, a list of paths, bytes or a file, not {type(listed).__name__}")
             locations = [os.path.expanduser(one) for one in listed]
-            self._native = _native.Source.at(locations, pairs_of(_with_defaults(options, defaults)))
+            self._native = NativeSource.at(locations, pairs_of(_with_defaults(options, defaults)))
             self._is_local = not any("://" in one for one in locations)
 
     @classmethod
@@ -149,10 +151,10 @@ class Source:
         lines += [f"  and {len(fields) - _FIELDS_SHOWN} more fields"] * (len(fields) > _FIELDS_SHOWN)
         return "\n".join([self._title(f"{count:,} file{'s' * (count != 1)}, {self.size:,} bytes"), *lines])
 
-    def _scan(self) -> _native.Scan:
+    def _scan(self) -> Scan:
         return self._native.scan(self._damage_log)
 
-    def _part(self, native: _native.Source, damage_log: DamageLog) -> Source:
+    def _part(self, native: NativeSource, damage_log: DamageLog) -> Source:
         part = Source.__new__(Source)
         part._native, part._damage_log, part._memory = native, damage_log, self._memory
         return part
@@ -184,12 +186,12 @@ def _printable(text: str) -> str:
 
 
 def _restored(descriptor: str, credentials: list[tuple[str, str]]) -> Source:
-    source = Source.__new__(Source)._part(_native.Source.described(descriptor, credentials), DamageLog())
+    source = Source.__new__(Source)._part(NativeSource.described(descriptor, credentials), DamageLog())
     source._is_local = "://" not in descriptor
     return source
 
 
 def _restored_in_memory(memory: tuple[bytes, list[tuple[str, str]]], part: tuple[int, int] | None) -> Source:
-    source, whole = Source.__new__(Source), _native.Source.in_memory(*memory)
+    source, whole = Source.__new__(Source), NativeSource.in_memory(*memory)
     source._memory = memory
     return source._part(whole.with_range(*part) if part else whole, DamageLog())

@@ -44,7 +44,9 @@ def write(
         raise TypeError(f"{type(data).__name__} has no __arrow_c_stream__: {advice}")
     if not isinstance(destination, str | os.PathLike) and not hasattr(destination, "write"):
         raise TypeError(f"a destination is a path or a file, not {type(destination).__name__}")
-    target = os.path.expanduser(destination) if isinstance(destination, str | os.PathLike) else _files.writer_of(destination)
+    target = (
+        os.path.expanduser(destination) if isinstance(destination, str | os.PathLike) else _files.writer_of(destination)
+    )
     entries = {key: value.encode() if isinstance(value, str) else value for key, value in (metadata or {}).items()}
     scan = data._scan() if isinstance(data, Source) else None
     try:

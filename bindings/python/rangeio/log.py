@@ -88,10 +88,13 @@ class Log:
     def subscriber(self, subscription: str, **options: Unpack[SubscriberOptions]) -> Subscriber:
         """A subscriber at the committed cursors. It ends at the head unless `follow=True`.
 
-        `deduplicate=True` drops the messages whose id it has seen. `decode=True` and a `Decoder`'s options give batches.
+        `deduplicate=True` drops the messages whose id it has seen. `decode=True` gives batches, with a
+        `Decoder`'s options.
         """
         damage_log = DamageLog()
-        return Subscriber(self._native.subscriber(subscription, pairs_of(options), damage_log), subscription, damage_log)
+        return Subscriber(
+            self._native.subscriber(subscription, pairs_of(options), damage_log), subscription, damage_log
+        )
 
     def close(self) -> None:
         """Closes it. Its publishers and subscribers stay open until they are closed."""
@@ -123,10 +126,12 @@ class Publisher:
         attributes: Mapping[str, bytes | str | Sequence[bytes | str]] | None = None,
         event_time: datetime | None = None,
     ) -> None:
-        """Queues a message, and waits only while the buffer is full. Text is stored as UTF-8, and None is a tombstone."""
+        """Queues a message, and waits only while the buffer is full. Text becomes UTF-8, and None is a tombstone."""
         values = {name: _values_of(given) for name, given in attributes.items()} if attributes else None
         time = to_parts(event_time) if event_time else None
-        self._native.publish(None if data is None else _bytes_of(data), b"" if key is None else _bytes_of(key), values, time)
+        self._native.publish(
+            None if data is None else _bytes_of(data), b"" if key is None else _bytes_of(key), values, time
+        )
 
     def import_records(self, source: Source, **options: Unpack[ImportOptions]) -> int:
         """Publishes each of the source's records as a message, flushes, and returns their number.

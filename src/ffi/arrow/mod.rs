@@ -2,20 +2,19 @@
 
 mod array;
 mod import;
+mod owning;
 mod stream;
 
-use std::mem::{ManuallyDrop, MaybeUninit};
-use std::sync::Arc;
+use std::mem::MaybeUninit;
 
 use arrow_array::RecordBatch;
-use arrow_array::ffi::FFI_ArrowArray;
-use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 pub(super) use arrow_schema::ffi::FFI_ArrowSchema as ArrowSchema;
 use arrow_schema::{DataType, Schema, SchemaRef};
 
 pub(super) use self::array::ArrowArray;
 pub(super) use self::import::borrow_array;
 pub use self::import::each_batch;
+pub use self::owning::{array_of, stream_of};
 pub(super) use self::stream::ArrowArrayStream;
 use super::damage::Damage;
 use rangeio_avro::internal::stack;
@@ -50,20 +49,6 @@ pub(super) fn next_batch(
 pub(super) fn export_batch(batch: RecordBatch, schema: Option<&mut MaybeUninit<ArrowSchema>>) -> Result<ArrowArray> {
     let exported = schema.map(|slot| export_schema(batch.schema_ref()).map(|schema| (slot, schema))).transpose()?;
     ArrowArray::of_batch(batch).inspect(|_| drop(exported.map(|(slot, schema)| slot.write(schema))))
-}
-
-/// As the struct of arrow-rs, which releases itself unless a consumer has moved it out.
-pub fn array_of(batch: RecordBatch) -> Result<FFI_ArrowArray> {
-    let mut array = ManuallyDrop::new(ArrowArray::of_batch(batch)?);
-    // SAFETY: both types have the layout that Arrow fixes, and ours is not used again.
-    Ok(unsafe { FFI_ArrowArray::from_raw((&raw mut *array).cast()) })
-}
-
-/// As [`array_of`].
-pub fn stream_of(batches: Arc<dyn Batches>) -> Result<FFI_ArrowArrayStream> {
-    let mut stream = ManuallyDrop::new(ArrowArrayStream::new(batches)?);
-    // SAFETY: both types have the layout that Arrow fixes, and ours is not used again.
-    Ok(unsafe { FFI_ArrowArrayStream::from_raw((&raw mut *stream).cast()) })
 }
 
 /// An array does not carry its type through this interface, so a consumer would read one of another past its buffers.

@@ -22,13 +22,15 @@ pub(crate) struct Subscriber {
     own: Owned<log::Subscriber>,
     /// The rest of the latest batch. It is locked for as long as the positions can move.
     held: Mutex<VecDeque<Received>>,
+    /// Held while waiting for `held`, so that a follower cannot take that again ahead of a commit.
+    queue: Mutex<()>,
     damage_log: Py<PyAny>,
 }
 
 impl Subscriber {
     pub(super) fn new(subscriber: log::Subscriber, damage_log: Py<PyAny>) -> Self {
         let own = Owned::new("subscriber", subscriber.with_cancel(is_interrupted));
-        Self { own, held: Mutex::default(), damage_log }
+        Self { own, held: Mutex::default(), queue: Mutex::default(), damage_log }
     }
 
     fn call<T: Send>(
@@ -39,7 +41,9 @@ impl Subscriber {
         let mut damage = Vec::new();
         let outcome = detached(py, || {
             let subscriber = self.own.get()?;
-            let outcome = work(&subscriber, &mut lock(&self.held));
+            let (turn, mut held) = (lock(&self.queue), lock(&self.held));
+            drop(turn);
+            let outcome = work(&subscriber, &mut held);
             damage.extend(std::iter::from_fn(|| subscriber.take_damage()));
             outcome
         });

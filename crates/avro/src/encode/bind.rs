@@ -10,7 +10,7 @@ use arrow_schema::{DataType, Fields};
 
 use super::bytes::Encoded;
 use super::column::{Bind, Column, Values, unfit};
-use super::{leaves, unions};
+use super::{leaves, strips, unions};
 use crate::error::{Error, Result};
 use crate::options::ParsedOptions;
 use crate::schema::{Kind, Record, Schema, TypeId, encode_default, too_deep};
@@ -35,7 +35,7 @@ pub(crate) fn with_rows<T>(
     let mut binder = Binder { schema, limits, depth: 0, deepest: 0 };
     let fields = batch.schema_ref().fields();
     let root = match (schema.root_record(), batch.columns()) {
-        (Some(record), columns) => Column::new(binder.record(record, fields, columns)?, None),
+        (Some(record), columns) => Column::new(binder.record(record, fields, columns, batch.num_rows())?, None),
         (None, [only]) => {
             let name = fields[0].name();
             let column = binder.column(schema.root, only).map_err(|error| error.in_field(name))?;
@@ -102,7 +102,7 @@ impl<'a> Binder<'a> {
                 _ => self.runs::<Int64Type>(id, array),
             },
             (Kind::Record(record), DataType::Struct(fields)) => {
-                self.record(record, fields, array.as_struct().columns())
+                self.record(record, fields, array.as_struct().columns(), array.len())
             }
             (&Kind::Array(item), DataType::List(_)) => self.list::<i32>(item, array),
             (&Kind::Array(item), DataType::LargeList(_)) => self.list::<i64>(item, array),
@@ -118,7 +118,7 @@ impl<'a> Binder<'a> {
             (&Kind::Map(value), DataType::Map(..)) => {
                 let map = array.as_map();
                 let (keys, values) = (self.keys(map.keys())?, self.column(value, map.values())?);
-                let entry = Column::new(Values::Record(vec![("", keys), ("", values)]), None);
+                let entry = Column::new(strips::record(vec![("", keys), ("", values)], map.entries().len()), None);
                 Ok(sequence(entry, 0, between(map.value_offsets())))
             }
             _ => leaves::bind(self.schema, id, array, self.limits),
@@ -131,7 +131,13 @@ impl<'a> Binder<'a> {
         column.map_err(|error| error.with_advice("the keys of an Avro map are strings"))
     }
 
-    fn record(&mut self, record: &'a Record, fields: &'a Fields, arrays: &'a [ArrayRef]) -> Result<Values<'a>> {
+    fn record(
+        &mut self,
+        record: &'a Record,
+        fields: &'a Fields,
+        arrays: &'a [ArrayRef],
+        rows: usize,
+    ) -> Result<Values<'a>> {
         let mut unused: HashMap<&str, &ArrayRef> = HashMap::with_capacity(fields.len());
         for (field, array) in fields.iter().zip(arrays) {
             if unused.insert(field.name(), array).is_some() {
@@ -153,7 +159,7 @@ impl<'a> Binder<'a> {
         }
         match fields.iter().find(|field| unused.contains_key(field.name().as_str())) {
             Some(extra) => Err(Error::mismatch("the schema has no field for this column").in_field(extra.name())),
-            None => Ok(Values::Record(columns)),
+            None => Ok(strips::record(columns, rows)),
         }
     }
 
@@ -192,6 +198,7 @@ impl<'a> Binder<'a> {
         };
         let symbols: Vec<_> = (0..count).map(encoded).collect();
         Ok(Values::by(move |row, out| match &symbols[keys[row]] {
+            Ok(symbol) if symbol.len() == 1 => out.raw(&symbol[..1]),
             Ok(symbol) => out.raw(symbol),
             Err(error) => Err(error.clone()),
         }))

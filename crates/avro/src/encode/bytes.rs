@@ -6,6 +6,15 @@ use crate::varint::{self, STOP_BITS};
 /// Java holds a block in one array, and that is what readers take by default.
 const MAX_BYTES: usize = 1 << 30;
 const SHORT: usize = 32;
+/// The marks of all bytes before the one with this index.
+const MORE_FOLLOW: [u64; 8] = {
+    let (mut marks, mut last) = ([0; 8], 0);
+    while last < 8 {
+        marks[last] = STOP_BITS & ((1 << (8 * last)) - 1);
+        last += 1;
+    }
+    marks
+};
 
 /// Records, back to back.
 #[derive(Default)]
@@ -26,15 +35,10 @@ impl Encoded {
 
     #[inline(always)]
     pub(super) fn long(&mut self, value: i64) {
-        let bits = ((value << 1) ^ (value >> 63)) as u64;
-        if bits >> 56 != 0 {
-            return varint::write(value, &mut self.data);
+        match long_in_word(value) {
+            (word, length, 0) => self.put_first(length, &word),
+            _ => varint::write(value, &mut self.data),
         }
-        let halves = (bits & 0x0fff_ffff) | ((bits >> 28) << 32);
-        let fours = (halves & 0x0000_3fff_0000_3fff) | ((halves & 0x0fff_c000_0fff_c000) << 2);
-        let spread = (fours & 0x007f_007f_007f_007f) | ((fours & 0x3f80_3f80_3f80_3f80) << 1);
-        let last = (spread | 1).ilog2() / 8;
-        self.put_first(last as usize + 1, &(spread | (STOP_BITS & ((1 << (8 * last)) - 1))).to_le_bytes());
     }
 
     /// A length, a count or an index, which is mostly small.
@@ -47,8 +51,14 @@ impl Encoded {
     #[inline(always)]
     pub(super) fn sized_start(&mut self, onward: &[u8], length: usize) -> Result<()> {
         self.count(length);
-        match onward.first_chunk::<SHORT>() {
-            Some(short) if length <= SHORT => self.put_first(length, short),
+        self.start_of::<SHORT>(onward, length)
+    }
+
+    /// The first `length` bytes of `onward`, which are mostly no more than `N`.
+    #[inline(always)]
+    pub(super) fn start_of<const N: usize>(&mut self, onward: &[u8], length: usize) -> Result<()> {
+        match onward.first_chunk::<N>() {
+            Some(short) if length <= N => self.put_first(length, short),
             _ => self.raw(&onward[..length])?,
         }
         Ok(())
@@ -73,6 +83,18 @@ impl Encoded {
         }
         self.data.try_reserve(bytes).map_err(|_| Error::new(ErrorKind::Limit, "the system is out of memory"))
     }
+}
+
+/// The first eight bytes of a long's encoding, how many of them it has, and the bits that are left for later bytes.
+/// If there are any, only the eighth byte lacks its mark that more follow.
+#[inline(always)]
+pub(super) fn long_in_word(value: i64) -> ([u8; 8], usize, u8) {
+    let bits = ((value << 1) ^ (value >> 63)) as u64;
+    let halves = (bits & 0x0fff_ffff) | ((bits & 0x00ff_ffff_f000_0000) << 4);
+    let fours = (halves & 0x0000_3fff_0000_3fff) | ((halves & 0x0fff_c000_0fff_c000) << 2);
+    let spread = (fours & 0x007f_007f_007f_007f) | ((fours & 0x3f80_3f80_3f80_3f80) << 1);
+    let last = (spread | 1 | (bits & 0xff00_0000_0000_0000)).ilog2() / 8;
+    ((spread | MORE_FOLLOW[last as usize & 7]).to_le_bytes(), last as usize + 1, (bits >> 56) as u8)
 }
 
 #[cfg(test)]

@@ -14,7 +14,11 @@ use crate::schema::{Kind, Logical, Type, check_digits, digits_in};
 pub(super) fn write_small(value: i128, kind: &Kind, out: &mut Encoded) -> Result<()> {
     let length = (128 - (value ^ (value >> 127)).leading_zeros() as usize) / 8 + 1;
     let bytes = (value << (128 - 8 * length)).to_be_bytes();
-    store(&bytes[..length], kind, out)
+    if let Kind::Fixed { .. } = kind {
+        return store(&bytes[..length], kind, out);
+    }
+    out.count(length);
+    out.start_of::<16>(&bytes, length)
 }
 
 #[inline]

@@ -58,6 +58,15 @@ fn as_stored<'a>(type_: &'a Type, array: &'a dyn Array) -> Option<Values<'a>> {
             let views = array.as_string_view();
             Values::by(move |row, out| out.sized(views.value(row).as_bytes()))
         }
+        (Kind::String, Some(Logical::Uuid), DataType::FixedSizeBinary(16)) => {
+            let (uuids, _) = array.as_fixed_size_binary().value_data().as_chunks();
+            Values::by(move |row, out| {
+                let mut text = [0; 36];
+                Uuid::from_bytes(uuids[row]).hyphenated().encode_lower(&mut text);
+                out.count(text.len());
+                out.start_of::<36>(&text, text.len())
+            })
+        }
         (kind, Some(Logical::Decimal { precision: precision @ ..=38, scale }), &DataType::Decimal128(_, places))
             if i64::from(places) == i64::from(scale) =>
         {

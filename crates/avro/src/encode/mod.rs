@@ -2,7 +2,7 @@
 //!
 //! `bind` pairs each array of a batch with its Avro type, which gives a tree of `column`s that write row by row.
 //! Where an array holds the very values that Avro stores, its column copies them. Any other goes through `scalar`, the
-//! one place that says which value fits which type.
+//! one place that says which value fits which type. `strips` writes runs of plain fields for many rows at once.
 
 mod bind;
 mod bytes;
@@ -12,6 +12,7 @@ mod derive;
 mod json;
 mod leaves;
 mod scalar;
+mod strips;
 mod tokens;
 mod unions;
 
