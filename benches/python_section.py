@@ -42,7 +42,7 @@ def python(setting: Setting) -> str:
         ("records", ["fastavro"], [one for one in files if not one[2]], SLOW_ROUNDS),
         ("Decoder", ["pyruhvro"], messages, setting.rounds),
     ]
-    with Worker(sys.executable, script, setting.library, environment={"POLARS_MAX_THREADS": "1"}) as worker:
+    with Worker(sys.executable, script, setting.library, environment={"POLARS_MAX_THREADS": "1", "RUST_BACKTRACE": "0"}) as worker:
         for reader, peers, inputs, rounds in contests:
             results = [
                 compare(

@@ -1,5 +1,6 @@
 //! One pass over a source's batches, as an iterator or as an Arrow stream.
 
+use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -14,7 +15,7 @@ use rangeio_avro::internal::lock;
 use crate::arrow::{Batch, Capsule, export_stream};
 use crate::errors::{OrRaise, carry, exception, report};
 use crate::owned::Owned;
-use crate::waiting::run;
+use crate::waiting::{called_from_outside, run};
 
 #[pyclass(frozen, module = "rangeio._native")]
 pub(crate) struct Scan(Arc<Shared>);
@@ -64,7 +65,7 @@ impl Scan {
     fn __arrow_c_stream__<'py>(&self, py: Python<'py>, requested_schema: Option<Py<PyAny>>) -> PyResult<Capsule<'py>> {
         // The interface lets a producer keep its own types.
         drop(requested_schema);
-        export_stream(py, self.0.clone())
+        export_stream(py, Arc::new(Exported(ManuallyDrop::new(self.0.clone()))))
     }
 
     /// What a stream could pass on only as text.
@@ -88,21 +89,32 @@ impl Shared {
     }
 }
 
-impl Batches for Shared {
+/// What another library calls and releases, on any thread and with or without the GIL.
+struct Exported(ManuallyDrop<Arc<Shared>>);
+
+impl Batches for Exported {
     fn schema(&self) -> Result<SchemaRef> {
-        Ok(self.schema.clone())
+        Ok(self.0.schema.clone())
     }
 
-    /// A consumer may or may not hold the GIL, which the scan's threads need to read a file object.
     fn next(&self) -> Result<Option<RecordBatch>> {
-        let next = Python::try_attach(|py| {
-            self.advance(py).inspect_err(|error| {
+        let next = called_from_outside(|py| {
+            self.0.advance(py).map_err(|error| {
                 if error.attachment::<PyErr>().is_some_and(|raised| raised.is_instance_of::<PyKeyboardInterrupt>(py)) {
                     // SAFETY: it has no preconditions. The consumer's own error would hide the interrupt.
                     unsafe { pyo3::ffi::PyErr_SetInterrupt() };
                 }
+                // No Python object may leave with it.
+                Error::new(error.kind(), error.to_string())
             })
         });
         next.unwrap_or_else(|| Err(Error::cancelled()))
+    }
+}
+
+impl Drop for Exported {
+    fn drop(&mut self) {
+        // SAFETY: it is not used again.
+        called_from_outside(|_| unsafe { ManuallyDrop::drop(&mut self.0) });
     }
 }

@@ -6,8 +6,10 @@ use std::sync::Arc;
 
 use jiff::SignedDuration;
 use jiff::civil::{DateTime, date};
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString};
+use rangeio::apache_avro::Uuid;
 use rangeio::{Error, ErrorKind, Result};
 use rangeio_avro::internal::{BaseType, Content, Datum, stack};
 
@@ -34,6 +36,8 @@ pub(crate) struct Values {
     utc: Py<PyAny>,
     decimal: Py<PyAny>,
     uuid: Py<PyAny>,
+    new_object: Py<PyAny>,
+    unknown_safety: Py<PyAny>,
 }
 
 /// Copying a dict that has the keys is faster than growing one.
@@ -55,6 +59,8 @@ impl Values {
             utc: times.getattr("timezone")?.getattr("utc")?.unbind(),
             decimal: py.import("decimal")?.getattr("Decimal")?.unbind(),
             uuid: py.import("uuid")?.getattr("UUID")?.unbind(),
+            new_object: py.get_type::<PyAny>().getattr("__new__")?.unbind(),
+            unknown_safety: py.import("uuid")?.getattr("SafeUUID")?.getattr("unknown")?.unbind(),
         })
     }
 
@@ -152,7 +158,7 @@ impl Values {
             (Content::Decimal(_), "decimal") => {
                 datum.decimal_text().transpose()?.map(|text| self.decimal.bind(py).call1((text,)))
             }
-            (&Content::Text(text), "uuid") => Some(self.uuid.bind(py).call1((text,))),
+            (&Content::Text(text), "uuid") => Some(self.uuid(py, text)),
             (&Content::Bytes(bytes), "duration") => {
                 let (parts, _) = bytes.as_chunks();
                 let [months, days, millis] = [0, 1, 2].map(|part| u64::from(u32::from_le_bytes(parts[part])));
@@ -177,6 +183,21 @@ impl Values {
             [at.month(), at.day(), at.hour(), at.minute(), at.second()].map(|part| part as u8);
         let state = PyBytes::new(py, &[high, low, month, day, hour, minute, second, a, b, c]);
         Some(self.datetime.bind(py).call1((state, is_utc.then_some(&self.utc))))
+    }
+
+    /// Sets the two attributes that a `UUID` is pickled as. Its constructor would take longer than the rest of a record.
+    fn uuid<'py>(&self, py: Python<'py>, text: &str) -> PyResult<Value<'py>> {
+        let Ok(parsed) = Uuid::try_parse(text) else { return self.uuid.bind(py).call1((text,)) };
+        let (made, number) = (self.new_object.bind(py).call1((&self.uuid,))?, parsed.as_u128().into_pyobject(py)?);
+        for (name, value) in
+            [(intern!(py, "int"), number.as_any()), (intern!(py, "is_safe"), self.unknown_safety.bind(py))]
+        {
+            // SAFETY: all three objects are alive. This is `object.__setattr__`, since the class refuses its own.
+            if unsafe { pyo3::ffi::PyObject_GenericSetAttr(made.as_ptr(), name.as_ptr(), value.as_ptr()) } != 0 {
+                return Err(PyErr::fetch(py));
+            }
+        }
+        Ok(made)
     }
 
     fn time<'py>(&self, py: Python<'py>, micros: Option<i64>) -> Option<PyResult<Value<'py>>> {

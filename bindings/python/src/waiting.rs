@@ -6,6 +6,7 @@ use std::cell::{Cell, RefCell};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use pyo3::ffi;
 use pyo3::prelude::*;
 use rangeio::{Error, Result};
 
@@ -69,4 +70,21 @@ pub(crate) fn run<T: Send + 'static>(
 ) -> Result<T> {
     check_signals(py)?;
     if may_wait { on_another_thread(py, work) } else { detached(py, work) }
+}
+
+/// Takes the GIL for a call that another library makes. `None` if the interpreter is shutting down.
+///
+/// `Python::attach` alone would not: it trusts that a thread inside one of our calls has the GIL, though the Python code
+/// that we called may have let it go.
+pub(crate) fn called_from_outside<T>(work: impl FnOnce(Python<'_>) -> T) -> Option<T> {
+    struct Held(ffi::PyGILState_STATE);
+    impl Drop for Held {
+        fn drop(&mut self) {
+            // SAFETY: this thread's latest `PyGILState_Ensure` gave the state.
+            unsafe { ffi::PyGILState_Release(self.0) };
+        }
+    }
+    // SAFETY: any thread may ask the first at any time, and call the second while the interpreter runs.
+    let _held = unsafe { (ffi::Py_IsInitialized() != 0).then(|| Held(ffi::PyGILState_Ensure())) }?;
+    Python::try_attach(work)
 }

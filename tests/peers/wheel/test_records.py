@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import pickle
 import random
 import uuid
 from decimal import Decimal
@@ -77,6 +78,11 @@ def test_a_value_that_python_lacks_is_an_error_whose_advice_works():
             next(records)
     assert raised.value.field == "inner.at"
     assert list(rangeio.Source(data, logical_types="ignore").records()) == [{"inner": {"at": 2**62}}]
+
+
+def test_a_uuid_is_a_whole_one():
+    [made] = rangeio.Source(file_of(logical("string", "uuid"), [uuid.UUID(int=2**127 + 5)])).records()
+    assert pickle.dumps(made) == pickle.dumps(uuid.UUID(int=2**127 + 5)) and made.is_safe is uuid.SafeUUID.unknown
 
 
 def test_deep_recursion():

@@ -58,3 +58,13 @@ def test_a_failure_leaves_the_old_file():
     with pytest.raises(TypeError, match="collect"):
         rangeio.write(pl.LazyFrame({"id": [1]}), "out.avro")
     assert (raised.value.field, [path.read_text() for path in Path().iterdir()]) == ("big", ["old"])
+
+
+def test_a_producer_may_read_a_source_while_it_makes_its_stream():
+    class Query:
+        def __arrow_c_stream__(self):
+            # pyarrow lets the GIL go for this, inside our call.
+            return pa.table(rangeio.Source("a.avro", columns=["id"])).__arrow_c_stream__()
+
+    save("a.avro", orders(range(900), True))
+    assert rangeio.write(Query(), "b.avro").records == 900
