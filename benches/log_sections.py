@@ -96,9 +96,9 @@ def kafka(setting: Setting) -> str:
         ours, peer = LogJob(setting, "write", address), LogJob(setting, "rdkafka-write", address)
         ours.execute("create")
         ours.prepare = peer.prepare = lambda: ours.execute("empty")
-        writing = compare("write", ours, peer, setting.close_rounds)
+        writing = compare("write", ours, peer, setting.rounds)
         readers = LogJob(setting, "read", address), LogJob(setting, "rdkafka-read", address)
-        return table(HEADING, [writing, compare("read", *readers, setting.close_rounds)])
+        return table(HEADING, [writing, compare("read", *readers, setting.rounds)])
 
 
 def decoding(setting: Setting) -> str:

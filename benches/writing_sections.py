@@ -21,7 +21,7 @@ DUCKDB = """
 import sys, time, duckdb, duckdb_extensions
 source, output, codec = sys.argv[1:]
 duckdb_extensions.import_extension("avro")
-duckdb.execute("load avro; set threads = 1")
+duckdb.execute("load avro; set threads = 1; set enable_progress_bar = false")
 options = "compression zstd, compression_level 1" if codec == "zstd" else f"compression {codec}"
 start = time.process_time()
 duckdb.execute(f"copy (from read_avro($1)) to $2 (format parquet, {options})", [source, output])
@@ -91,7 +91,7 @@ def parquet(setting: Setting) -> str:
         for codec in ("snappy", "zstd"):
             one, two = (Conversion(setting, cell.path, "a.parquet", f"--codec {codec} --threads {n}") for n in (1, 2))
             peer = DuckDb(cell.path, setting.programs / "duckdb.parquet", codec)
-            alone, together, theirs = alternate([one, two, peer], setting.rounds, warm_up=0)
+            alone, together, theirs = alternate([one, two, peer], rounds=3, warm_up=0)
             seconds = [f"{statistics.median(each):.2f}" for each in (one.cpu_seconds, theirs)]
             share, gain = 1 / speedup(one.cpu_seconds, theirs), speedup(together, alone)
             rows.append([cell.name, codec, *seconds, f"{share:.0%}", f"{gain:.2f}x"])

@@ -76,7 +76,11 @@ pub fn read(run: &Run) -> Result<Timed> {
     let mut partitions = TopicPartitionList::new();
     partitions.add_partition_range(&run.topic, 0, PARTITIONS as i32 - 1);
     consumer.committed_offsets(partitions.clone(), TIMEOUT)?;
-    partitions.set_all_offsets(Offset::Beginning)?;
+    // A subscriber knows its leaders and offsets once it is open. Without them, librdkafka first rests for a second.
+    for partition in 0..PARTITIONS as i32 {
+        let (oldest, _) = consumer.fetch_watermarks(&run.topic, partition, TIMEOUT)?;
+        partitions.set_partition_offset(&run.topic, partition, Offset::Offset(oldest))?;
+    }
     let (mut bytes, began) = (0, Instant::now());
     consumer.assign(&partitions)?;
     for count in 1..=run.messages {
