@@ -42,17 +42,14 @@ def python(setting: Setting) -> str:
         ("records", ["fastavro"], [one for one in files if not one[2]], SLOW_ROUNDS),
         ("Decoder", ["pyruhvro"], messages, setting.rounds),
     ]
-    with Worker(sys.executable, script, setting.library, environment={"POLARS_MAX_THREADS": "1", "RUST_BACKTRACE": "0"}) as worker:
+    with Worker(
+        sys.executable, script, setting.library, environment={"POLARS_MAX_THREADS": "1", "RUST_BACKTRACE": "0"}
+    ) as worker:
         for reader, peers, inputs, rounds in contests:
-            results = [
-                compare(
-                    label,
-                    Job(worker, reader, path, columns),
-                    [Job(worker, peer, path, columns) for peer in peers],
-                    rounds,
-                )
-                for label, path, columns in inputs
-            ]
+            results = []
+            for label, path, columns in inputs:
+                ours, *others = (Job(worker, name, path, columns) for name in [reader, *peers])
+                results.append(compare(label, ours, others, rounds))
             mean = statistics.geometric_mean(ratio for _, ratio in results if ratio)
             rows += [*(row for row, _ in results), ["**geometric mean**", reader, "", "", "", f"**{mean:.2f}x**"]]
     seconds = [float(subprocess.check_output([sys.executable, "-c", IMPORT])) for _ in range(setting.rounds)]

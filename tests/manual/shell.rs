@@ -20,7 +20,8 @@ fn assert_page_output<const N: usize>(page: &str) {
 #[test]
 fn the_readme_shows_what_its_first_command_prints() {
     let [first, _make, _more] = blocks("README.md", "sh");
-    assert_output([first], blocks("README.md", "text"));
+    let [_of_python, printed] = blocks("README.md", "text");
+    assert_output([first], [printed]);
 }
 
 #[test]

@@ -73,9 +73,9 @@ def test_a_lake_as_one_file(lake, flags, codec):
     groups = [footer.row_group(index) for index in range(footer.num_row_groups)]
     assert [group.num_rows for group in groups] == [1000] * 5 + [400]
     assert groups[0].column(0).compression == codec
-    assert duckdb.sql("select count(*) from 'all.parquet' where day = '2026-03-02' and region is null").fetchone() == (
-        600,
-    )
+    assert duckdb.sql("select count(*) from 'all.parquet' where day = '2026-03-02' and region is null").fetchall()[
+        0
+    ] == (600,)
 
 
 def test_the_good_blocks_of_a_damaged_file():

@@ -36,7 +36,7 @@ fn usage_of(words: &str) -> Vec<String> {
     for line in help.lines().take_while(|line| !line.starts_with("Examples")) {
         let text = line.trim_start();
         let is_flag = line.len() - text.len() <= 6 && text.starts_with('-');
-        let is_argument = line.len() - text.len() == 2 && text.starts_with('<');
+        let is_argument = line.len() - text.len() == 2 && text.starts_with(['<', '[']);
         items.extend((is_flag || is_argument).then(|| format!("{words} {}", text.split("  ").next().unwrap())));
     }
     let commands = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
@@ -54,7 +54,13 @@ fn commands_and_flags() {
 #[test]
 fn option_keys() {
     let (source, writer) = (rangeio::Options::all(), rangeio::WriterOptions::all());
-    let keys = [("source", source), ("writer", writer), ("log", rangeio::log::Options::all())].into_iter();
+    let keys = [
+        ("source", source),
+        ("writer", writer),
+        ("decoder", rangeio::DecoderOptions::all()),
+        ("log", rangeio::log::Options::all()),
+    ]
+    .into_iter();
     let line = |of, option: &rangeio::OptionInfo| format!("{of} {} {}", option.key, option.form);
     compare("options", keys.flat_map(|(of, all)| all.iter().map(move |option| line(of, option))).collect());
 }

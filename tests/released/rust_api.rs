@@ -160,6 +160,8 @@ fn reading<'a>(_: &'a Reader) {
 fn writing() {
     use rangeio::{Codec, Writer, WriterOptions, Written};
     have_types! {
+        WriterOptions::new => fn() -> WriterOptions;
+        WriterOptions::with => fn(WriterOptions, &str, &str) -> Result<WriterOptions>;
         WriterOptions::set => fn(&mut WriterOptions, &str, &str) -> Result<()>;
         WriterOptions::codec => fn(WriterOptions, Codec) -> WriterOptions;
         WriterOptions::metadata => fn(WriterOptions, &str, Vec<u8>) -> WriterOptions;
@@ -178,6 +180,8 @@ fn decoding() {
     use rangeio::arrow_schema::SchemaRef;
     use rangeio::{Decoder, DecoderOptions, Framing};
     have_types! {
+        DecoderOptions::new => fn() -> DecoderOptions;
+        DecoderOptions::with => fn(DecoderOptions, &str, &str) -> Result<DecoderOptions>;
         DecoderOptions::set => fn(&mut DecoderOptions, &str, &str) -> Result<()>;
         DecoderOptions::framing => fn(DecoderOptions, Framing) -> DecoderOptions;
         DecoderOptions::reading => fn(DecoderOptions, &Options) -> DecoderOptions;
@@ -259,7 +263,10 @@ fn the_log() {
         [Subscriber::drain, Subscriber::cancel] => [fn(&Subscriber); 2];
         Subscriber::export => fn(&Subscriber, String, &Options) -> Result<Exported>;
         Subscriber::copy_to => fn(&Subscriber, &Publisher, &Options) -> Result<Copied>;
-        |it| [it.files, it.messages] => fn(Exported) -> [u64; 2];
+        |it| [it.files, it.messages, it.tombstones] => fn(Exported) -> [u64; 3];
+        Options::kafka_setting => fn(Options, &str, &str) -> Options;
+        [MessageColumn::Key, MessageColumn::Partition, MessageColumn::Offset] => [MessageColumn; 3];
+        MessageColumn::PublishTime => MessageColumn;
         |it| [it.read, it.written] => fn(Copied) -> [u64; 2];
     }
 }

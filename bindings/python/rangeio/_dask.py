@@ -13,11 +13,11 @@ if TYPE_CHECKING:
     import pyarrow
     from typing_extensions import Unpack
 
-    from ._keywords import Location, SourceOptions
+    from ._keywords import Location, Size, SourceOptions
 
 
 def read_dask(
-    location: Source | Location, *, piece_bytes: int = 64 << 20, **options: Unpack[SourceOptions]
+    location: Source | Location, *, piece_bytes: Size = 64 << 20, **options: Unpack[SourceOptions]
 ) -> dask.dataframe.DataFrame:
     """Avro files as a Dask DataFrame, with a partition for about every `piece_bytes` of each file.
 
@@ -29,6 +29,7 @@ def read_dask(
     frames, arrow = _imports.needed("dask.dataframe", "dask"), _imports.pyarrow()
     # Dask runs several tasks at once.
     source = source_of(location, options, threads=1)
+    source._refuse_file_object()
     meta = _to_pandas(arrow.table(arrow.record_batch(source._native.schema().empty())))
     # Only the data's batches hold an enum's symbols.
     meta = frames.utils.clear_known_categories(meta)

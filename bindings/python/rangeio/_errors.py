@@ -5,7 +5,8 @@ from __future__ import annotations
 import errno
 import sys
 import warnings
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 
 class Error(Exception):
@@ -104,7 +105,8 @@ def from_native(
     return error
 
 
-class Damage(NamedTuple):
+@dataclass(frozen=True)
+class Damage:
     """Bytes of a file, or one message, that `on_damage="skip"` passed over."""
 
     path: str

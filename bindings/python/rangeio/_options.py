@@ -30,7 +30,10 @@ def _pairs(key: str, value: object) -> Iterator[tuple[str, str]]:
     elif key == "schema":
         yield key, _schema_text(value)
     elif key == "writer_schema":
-        yield from ((key, _schema_text(schema)) for schema in ([value] if items is None else items))
+        schemas = [value] if items is None else list(items)
+        # A type's bare name is no schema's text, so the list is a union.
+        is_union = items is not None and any(isinstance(one, str) and one.isidentifier() for one in schemas)
+        yield from ((key, _schema_text(schema)) for schema in ([schemas] if is_union else schemas))
     elif isinstance(value, Mapping):
         yield key, _listed(key, (f"{name}={text_of(item)}" for name, item in value.items()))
     else:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from . import _files, _imports
 from ._errors import Damage, DamageLog, Error
-from ._native import Scan
+from ._native import Scan, parse_size, shut_out_other_threads
 from ._native import Source as NativeSource
 from ._options import pairs_of
 
@@ -16,9 +17,11 @@ if TYPE_CHECKING:
     import pyarrow
     from typing_extensions import Unpack
 
-    from ._keywords import Location, SourceOptions, StoreOptions
+    from ._keywords import Location, Size, SourceOptions, StoreOptions
 
 _FIELDS_SHOWN = 40
+
+atexit.register(shut_out_other_threads)
 
 
 class Source:
@@ -40,6 +43,7 @@ class Source:
     # A source in memory has no descriptor, so it is pickled as its bytes and options.
     _memory: tuple[bytes, list[tuple[str, str]]] | None = None
     _is_local = True
+    _is_file_object = False
 
     def __init__(self, location: Location, **options: Unpack[SourceOptions]) -> None:
         defaults: dict[str, object] = {"merge_schemas": options.get("schema") is None, "partition_columns": True}
@@ -50,7 +54,8 @@ class Source:
         elif hasattr(location, "read") and not isinstance(location, os.PathLike):
             # Threads would seek back and forth, which makes a compressed or remote file object start again.
             pairs = pairs_of(_with_defaults(options, defaults | {"threads": 1}))
-            self._native, self._is_local = NativeSource.in_file(*_files.reader_of(location), pairs), False
+            self._native = NativeSource.in_file(*_files.reader_of(location), pairs)
+            self._is_local, self._is_file_object = False, True
         else:
             listed = [location] if isinstance(location, str | os.PathLike) else location
             if not isinstance(listed, Iterable):
@@ -66,6 +71,7 @@ class Source:
 
     def descriptor(self) -> str:
         """The source as text, with its files and schema and without credentials."""
+        self._refuse_file_object()
         return self._native.descriptor()
 
     @property
@@ -114,12 +120,12 @@ class Source:
         """All records, in order, as the Python values that fastavro gives: a dict for each record."""
         return self._native.records(self._damage_log)
 
-    def split(self, size: int) -> list[Source]:
+    def split(self, size: Size) -> list[Source]:
         """Cuts it into pieces of about `size` stored bytes, which together hold each record once.
 
         The pieces have one schema, and can be pickled. A pickle holds the credentials that were given as options.
         """
-        return [self._part(piece, DamageLog()) for piece in self._native.split(size)]
+        return [self._part(piece, DamageLog()) for piece in self._native.split(parse_size(str(size)))]
 
     def __arrow_c_schema__(self) -> object:
         return self._native.schema().__arrow_c_schema__()
@@ -151,12 +157,17 @@ class Source:
         lines += [f"  and {len(fields) - _FIELDS_SHOWN} more fields"] * (len(fields) > _FIELDS_SHOWN)
         return "\n".join([self._title(f"{count:,} file{'s' * (count != 1)}, {self.size:,} bytes"), *lines])
 
+    def _refuse_file_object(self) -> None:
+        if self._is_file_object:
+            raise TypeError("a file object cannot go to another process: give its path, its URL or its bytes")
+
     def _scan(self) -> Scan:
         return self._native.scan(self._damage_log)
 
     def _part(self, native: NativeSource, damage_log: DamageLog) -> Source:
         part = Source.__new__(Source)
         part._native, part._damage_log, part._memory = native, damage_log, self._memory
+        part._is_file_object = self._is_file_object
         return part
 
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from . import _files, _native
 from ._errors import StorageError
@@ -17,7 +19,8 @@ if TYPE_CHECKING:
     from ._keywords import ArrowStream, Path, Writable, WriterOptions
 
 
-class Written(NamedTuple):
+@dataclass(frozen=True)
+class Written:
     """What `write` has written."""
 
     records: int
@@ -48,8 +51,17 @@ def write(
         os.path.expanduser(destination) if isinstance(destination, str | os.PathLike) else _files.writer_of(destination)
     )
     entries = {key: value.encode() if isinstance(value, str) else value for key, value in (metadata or {}).items()}
+    data = _without_row_numbers(data)
     scan = data._scan() if isinstance(data, Source) else None
     try:
         return Written(*_native.write(scan or data, target, pairs_of(options), entries))
     except StorageError as error:
         raise (scan and scan.failure()) or error from None
+
+
+def _without_row_numbers(data: ArrowStream) -> ArrowStream:
+    """After a filter, pandas would make a column of its default index."""
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(data, pandas.DataFrame) and data.index.names == [None] and data.index.dtype.kind == "i":
+        data = data.reset_index(drop=True)
+    return data

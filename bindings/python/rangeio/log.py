@@ -14,10 +14,12 @@
 from __future__ import annotations
 
 import os
+import sys
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from . import _imports, _native
 from ._errors import Damage, DamageLog
@@ -43,7 +45,8 @@ if TYPE_CHECKING:
 __all__ = ["Exported", "Log", "Message", "PartitionStatus", "Publisher", "Subscriber"]
 
 
-class PartitionStatus(NamedTuple):
+@dataclass(frozen=True)
+class PartitionStatus:
     """Where a subscription stands in a partition that holds the offsets from `start` up to `head`."""
 
     partition: int
@@ -53,11 +56,13 @@ class PartitionStatus(NamedTuple):
     backlog: int
 
 
-class Exported(NamedTuple):
-    """What one export added to its folder."""
+@dataclass(frozen=True)
+class Exported:
+    """What one export added to its folder. With `decode`, some of the messages may be tombstones."""
 
     files: int
     messages: int
+    tombstones: int
 
 
 class Log:
@@ -117,6 +122,9 @@ class Publisher:
         self._native, self._topic = native, topic
         # One that is never closed is still flushed, and a failure is printed.
         self._finish = weakref.finalize(self, _finish, native, os.getpid())
+        # The children of multiprocessing run only its own hooks when they exit.
+        if hooks := sys.modules.get("multiprocessing.util"):
+            hooks.Finalize(self, self._finish, exitpriority=0)
 
     def publish(
         self,

@@ -8,6 +8,7 @@ mod errors;
 mod files;
 mod log;
 mod options;
+mod outside;
 mod owned;
 mod records;
 mod scan;
@@ -27,7 +28,8 @@ mod _native {
         arrow::{Batch, Schema},
         decoder::Decoder,
         log::{Log, Message, Publisher, Subscriber},
-        options::{option_keys, read_schema},
+        options::{option_keys, parse_size, read_schema},
+        outside::shut_out_other_threads,
         records::Records,
         scan::Scan,
         source::Source,

@@ -29,3 +29,9 @@ pub(crate) fn option_keys() -> [Vec<&'static str>; 4] {
 pub(crate) fn read_schema(py: Python<'_>, path: String) -> PyResult<String> {
     on_another_thread(py, move || rangeio_avro::internal::read_schema(&path, &Options::new())).or_raise(py)
 }
+
+#[pyfunction]
+pub(crate) fn parse_size(py: Python<'_>, text: &str) -> PyResult<usize> {
+    let refusal = || rangeio::Error::argument(format!("expected a size above 0, such as 64MiB, and not {text}"));
+    rangeio_avro::internal::table::positive_size(text).ok_or_else(refusal).or_raise(py)
+}

@@ -6,16 +6,16 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
-use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 use rangeio::arrow_c::Batches;
-use rangeio::{Error, Result, ScanControl};
+use rangeio::{Error, ErrorKind, Result, ScanControl};
 use rangeio_avro::internal::lock;
 
 use crate::arrow::{Batch, Capsule, export_stream};
 use crate::errors::{OrRaise, carry, exception, report};
+use crate::outside::{called_from_outside, raise_later};
 use crate::owned::Owned;
-use crate::waiting::{called_from_outside, run};
+use crate::waiting::run;
 
 #[pyclass(frozen, module = "rangeio._native")]
 pub(crate) struct Scan(Arc<Shared>);
@@ -99,10 +99,12 @@ impl Batches for Exported {
 
     fn next(&self) -> Result<Option<RecordBatch>> {
         let next = called_from_outside(|py| {
+            let was_sound = self.0.failure.get().is_none();
             self.0.advance(py).map_err(|error| {
-                if error.attachment::<PyErr>().is_some_and(|raised| raised.is_instance_of::<PyKeyboardInterrupt>(py)) {
-                    // SAFETY: it has no preconditions. The consumer's own error would hide the interrupt.
-                    unsafe { pyo3::ffi::PyErr_SetInterrupt() };
+                // An interrupt or an exit must not end in the consumer's `except Exception`.
+                let is_interruption = was_sound && error.kind() == ErrorKind::Cancelled;
+                if let Some(raised) = error.attachment::<PyErr>().filter(|_| is_interruption) {
+                    raise_later(raised.clone_ref(py));
                 }
                 // No Python object may leave with it.
                 Error::new(error.kind(), error.to_string())

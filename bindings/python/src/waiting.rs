@@ -6,11 +6,11 @@ use std::cell::{Cell, RefCell};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use pyo3::ffi;
 use pyo3::prelude::*;
 use rangeio::{Error, Result};
 
 use crate::errors::{carry, catching};
+use crate::outside::is_shut_out;
 
 /// How often a waiting call asks for signals. Each time costs a turn at the GIL.
 pub(crate) const SIGNAL_PERIOD: Duration = Duration::from_millis(50);
@@ -52,7 +52,7 @@ pub(crate) fn on_another_thread<T: Send + 'static>(
         let (sender, receiver) = mpsc::channel();
         let thread = std::thread::Builder::new().name("rangeio-call".to_owned());
         thread.spawn(move || drop(sender.send(catching(work)))).map_err(|error| Error::io(&error))?;
-        while !is_interrupted() {
+        while !is_shut_out() && !is_interrupted() {
             match receiver.recv_timeout(SIGNAL_PERIOD) {
                 Err(RecvTimeoutError::Timeout) => {}
                 outcome => return outcome.map_err(Error::internal)?,
@@ -70,21 +70,4 @@ pub(crate) fn run<T: Send + 'static>(
 ) -> Result<T> {
     check_signals(py)?;
     if may_wait { on_another_thread(py, work) } else { detached(py, work) }
-}
-
-/// Takes the GIL for a call that another library makes. `None` if the interpreter is shutting down.
-///
-/// `Python::attach` alone would not: it trusts that a thread inside one of our calls has the GIL, though the Python code
-/// that we called may have let it go.
-pub(crate) fn called_from_outside<T>(work: impl FnOnce(Python<'_>) -> T) -> Option<T> {
-    struct Held(ffi::PyGILState_STATE);
-    impl Drop for Held {
-        fn drop(&mut self) {
-            // SAFETY: this thread's latest `PyGILState_Ensure` gave the state.
-            unsafe { ffi::PyGILState_Release(self.0) };
-        }
-    }
-    // SAFETY: any thread may ask the first at any time, and call the second while the interpreter runs.
-    let _held = unsafe { (ffi::Py_IsInitialized() != 0).then(|| Held(ffi::PyGILState_Ensure())) }?;
-    Python::try_attach(work)
 }

@@ -29,7 +29,7 @@ CONSUMERS = {
     "pandas": lambda source: len(pd.DataFrame.from_arrow(source)),
     "polars": lambda source: pl.DataFrame(source).height,
     "lazy polars": lambda source: rangeio.scan_polars(source).collect().height,
-    "duckdb": lambda source: duckdb.connect().sql("select count(id) from source").fetchone()[0],
+    "duckdb": lambda source: duckdb.connect().sql("select count(id) from source").fetchall()[0][0],
     "dask": lambda source: len(rangeio.read_dask(source).compute(scheduler="sync")),
 }
 
@@ -145,3 +145,14 @@ def test_threads_share_a_source(lake):
     for step in (threading.Thread.start, threading.Thread.join):
         list(map(step, threads))
     assert counts == [len(lake)] * 4
+
+
+def test_the_interpreter_exits_while_another_library_reads_ahead():
+    save("a.avro", orders(range(5000), True))
+    program = """
+import pyarrow, pyarrow.dataset, rangeio
+stream = pyarrow.RecordBatchReader.from_stream(rangeio.Source("a.avro", batch_rows=1))
+pyarrow.dataset.Scanner.from_batches(stream).head(1)
+"""
+    for _ in range(5):
+        subprocess.run([sys.executable, "-c", program], timeout=60, check=True)

@@ -55,7 +55,7 @@ def test_a_registrys_messages_in_a_list_and_on_kafka():
             with log.subscriber("billing", decode=True, schema_registry=url) as subscriber:
                 assert pa.Table.from_batches(subscriber.batches()).to_pylist() == expected
                 subscriber.commit()
-            assert log.status("billing") == [(0, 0, 200, 200, 0)]
+            assert log.status("billing") == [rangeio.log.PartitionStatus(0, 0, 200, 200, 0)]
 
 
 def test_every_kind_of_payloads():
@@ -161,3 +161,17 @@ def test_a_warning_that_raises_loses_no_batch(log):
         with pytest.warns(rangeio.DamageWarning):
             assert [batch.to_pylist() for batch in subscriber.batches()] == [[{"id": 1}]]
         assert [lost.start for lost in subscriber.damage] == [1]
+
+
+def test_a_seek_leaves_the_limit_to_messages_that_are_handed_over(log):
+    with log.publisher("orders") as publisher:
+        for number in range(10):
+            publisher.publish(str(number), key="one partition")
+    with log.subscriber("billing", limit=5) as subscriber:
+        subscriber.seek(5, next(subscriber).partition)
+        assert [message.offset for message in subscriber] == [5, 6, 7, 8]
+
+
+def test_a_list_with_a_types_name_is_a_union():
+    decoder = rangeio.Decoder(writer_schema=["null", "long"], framing="bare")
+    assert decoder.decode([b"\x00", b"\x02\x04"]).to_pydict() == {"value": [None, 2]}

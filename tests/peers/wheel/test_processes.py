@@ -48,7 +48,7 @@ def in_a_fork(work):
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_pieces_share_a_schema_and_hold_each_record_once(lake, bucket, method):
     source = rangeio.Source("s3://bucket/lake/", min_bundle_size=1, **bucket)
-    assert duckdb.connect().sql("select count(id) from source").fetchone() == (len(lake),)
+    assert duckdb.connect().sql("select count(id) from source").fetchall()[0] == (len(lake),)
     pieces = source.split(8 << 10)
     with ProcessPoolExecutor(2, multiprocessing.get_context(method)) as pool:
         assert pa.concat_tables(pool.map(rangeio.Source.read, pieces)).to_pylist() == source.read().to_pylist()
@@ -74,7 +74,7 @@ def test_a_child_uses_what_its_parent_has_opened(lake, bucket):
 
 
 def test_a_child_leaves_its_parents_messages_alone():
-    log = rangeio.log.Log("log.db")
+    log, never_closed = rangeio.log.Log("log.db"), []
     log.create_topic("t", 1)
     log.create_subscription("s", "t")
     with log.publisher("t", batch_delay=60) as publisher:
@@ -82,8 +82,8 @@ def test_a_child_leaves_its_parents_messages_alone():
 
         def work():
             publisher.close()
-            with rangeio.log.Log("log.db") as own, own.publisher("t") as second:
-                second.publish("child")
+            never_closed.append(rangeio.log.Log("log.db").publisher("t", batch_delay=60))
+            never_closed[0].publish("child")
 
         in_a_fork(work)
     assert [message.data for message in log.subscriber("s")] == [b"child", b"parent"]
@@ -91,9 +91,17 @@ def test_a_child_leaves_its_parents_messages_alone():
 
 def test_pieces_of_bytes_can_be_pickled():
     save("a.avro", orders(range(3000), True))
-    pieces = rangeio.Source(Path("a.avro").read_bytes(), columns=["id"], min_bundle_size=1).split(20_000)
+    pieces = rangeio.Source(Path("a.avro").read_bytes(), columns=["id"], min_bundle_size=1).split("20KB")
     rows = [row for piece in pickle.loads(pickle.dumps(pieces)) for row in piece.records()]
     assert len(pieces) > 2 and rows == [{"id": number} for number in range(3000)]
+
+
+def test_a_file_object_stays_in_its_process():
+    save("a.avro", orders(range(3), True))
+    with open("a.avro", "rb") as file:
+        for send in (rangeio.read_dask, lambda source: pickle.dumps(source.split(1 << 20))):
+            with pytest.raises(TypeError, match="file object"):
+                send(rangeio.Source(file))
 
 
 def test_a_refusal_is_a_permission_error():

@@ -58,7 +58,7 @@ def test_a_pipe_is_read_once():
     threading.Thread(target=feed).start()
     with open(out, "rb") as file:
         source = rangeio.Source(file)
-        assert duckdb.connect().sql("select count(id) from source").fetchone() == (5000,)
+        assert duckdb.connect().sql("select count(id) from source").fetchall()[0] == (5000,)
         with pytest.raises(rangeio.InvalidArgumentError, match="only once"):
             source.read()
 
@@ -69,8 +69,8 @@ def test_a_source_is_lazy_and_can_be_scanned_again(lake):
     source, database = rangeio.Source("lake/"), duckdb.connect()
     sums = {day: sum(row["total"] for row in lake if row["day"] == day) for day in DAYS}
     assert dict(database.sql("select day, sum(total) from source group by 1").fetchall()) == sums
-    assert database.sql("select count(*) from source a join source b using (id)").fetchone() == (len(lake),)
-    assert database.sql("select count(*) from source where region = 'eu'").fetchone() == (len(lake) // 3,)
+    assert database.sql("select count(*) from source a join source b using (id)").fetchall()[0] == (len(lake),)
+    assert database.sql("select count(*) from source where region = 'eu'").fetchall()[0] == (len(lake) // 3,)
     assert pa.table(source) == source.read() == pa.Table.from_batches(source.batches())
     assert pa.schema(source) == source.schema == source.read().schema
     assert len(pd.DataFrame.from_arrow(source)) == pl.DataFrame(source).height == len(lake)

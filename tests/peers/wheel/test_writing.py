@@ -27,7 +27,7 @@ ROWS = [{"id": number, "name": f"row {number}" if number % 3 else None} for numb
 )
 def test_anything_with_an_arrow_stream(make):
     written = rangeio.write(make(ROWS), Path("out.avro"), codec="zstd", metadata={"owner": "bü"})
-    assert written == (len(ROWS), Path("out.avro").stat().st_size) and by_fastavro("out.avro") == ROWS
+    assert written == rangeio.Written(len(ROWS), Path("out.avro").stat().st_size) and by_fastavro("out.avro") == ROWS
     with open("out.avro", "rb") as file:
         reader = fastavro.reader(file)
     assert (reader.codec, reader.metadata["owner"]) == ("zstandard", "bü")
@@ -68,3 +68,10 @@ def test_a_producer_may_read_a_source_while_it_makes_its_stream():
 
     save("a.avro", orders(range(900), True))
     assert rangeio.write(Query(), "b.avro").records == 900
+
+
+def test_a_filter_adds_no_column_to_a_pandas_frame():
+    filtered = pd.DataFrame({"id": range(4), "name": list("abcd")}).iloc[[0, 1, 3]]
+    for frame in (filtered, filtered.set_index("name")):
+        rangeio.write(frame, "out.avro")
+        assert rangeio.read("out.avro").to_pydict() == {"id": [0, 1, 3], "name": ["a", "b", "d"]}

@@ -51,11 +51,15 @@ impl Publisher {
     fn import_records(&self, source: &Source, pairs: Pairs, damage_log: &Bound<'_, PyAny>) -> PyResult<u64> {
         let py = damage_log.py();
         let (options, source) = (options_of(py, &pairs, Options::set)?, source.pinned(py)?);
-        let (count, damage) = self.call(py, |publisher| {
+        let mut damage = Vec::new();
+        let count = self.call(py, |publisher| {
             let mut reader = source.reader()?;
-            Ok((publisher.import(&mut reader, &options), reader.control().damage()))
-        })?;
-        report(damage_log, &damage).and(count.or_raise(py))
+            let count = publisher.import(&mut reader, &options);
+            damage = reader.control().damage();
+            count
+        });
+        let reported = report(damage_log, &damage);
+        count.and_then(|count| reported.map(|()| count))
     }
 
     fn flush(&self, py: Python<'_>) -> PyResult<()> {

@@ -129,17 +129,20 @@ impl Subscriber {
     fn seek(&self, py: Python<'_>, target: &str, partition: Option<u32>) -> PyResult<()> {
         self.call(py, |subscriber, held| {
             subscriber.seek(partition, target.parse::<SeekTarget>()?)?;
+            let before = held.len();
             held.retain(|received| partition.is_some_and(|moved| moved != received.partition));
+            // Those that were never handed over do not count against the limit.
+            subscriber.rewind(&subscriber.positions(), before - held.len());
             Ok(())
         })
     }
 
-    /// Gives the numbers of files and messages.
-    fn export(&self, py: Python<'_>, folder: PathBuf, pairs: Pairs) -> PyResult<(u64, u64)> {
+    /// Gives the numbers of files, messages and tombstones.
+    fn export(&self, py: Python<'_>, folder: PathBuf, pairs: Pairs) -> PyResult<(u64, u64, u64)> {
         let options = options_of(py, &pairs, Options::set)?;
         let exported =
             self.call(py, |subscriber, held| require_none(held).and_then(|()| subscriber.export(folder, &options)))?;
-        Ok((exported.files, exported.messages))
+        Ok((exported.files, exported.messages, exported.tombstones))
     }
 
     fn drain(&self, py: Python<'_>) -> PyResult<()> {

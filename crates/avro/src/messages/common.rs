@@ -60,13 +60,14 @@ impl Common {
     ) -> Result<Option<Self>> {
         let mut inputs = of_subject(writers, wishes)?;
         let is_latest = !inputs.is_empty() && !wishes.all_versions;
-        let takes_all_given = inputs.is_empty() && wishes.all_versions;
+        let merges_all_given = inputs.is_empty() && wishes.all_versions;
         inputs.extend(writers.stored()?.all.iter().cloned());
         if inputs.is_empty() {
             inputs.extend(writers.all.iter().map(|writer| writer.known.clone()));
         }
         let names = HashSet::<&str>::from_iter(inputs.iter().map(Known::name));
-        let given = match takes_all_given || (names.is_empty() && in_doubt != InDoubt::Wait) {
+        let takes_all_given = if names.is_empty() { in_doubt != InDoubt::Wait } else { merges_all_given };
+        let given = match takes_all_given {
             true => writers.given.outermost_beside(&names),
             false => writers.given.all.iter().filter(|known| names.contains(known.name())).collect(),
         };
