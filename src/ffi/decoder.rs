@@ -83,8 +83,8 @@ pub unsafe extern "C" fn rangeio_decoder_set_cancel(
     context: *mut c_void,
     error: ErrorOut<'_>,
 ) -> Status {
-    // SAFETY: the header asks for a context that outlives its use.
     run(error, || {
+        // SAFETY: the header asks for a context that outlives its use.
         unsafe { closure_of(is_cancelled, context) }
             .and_then(|check| decoder_of(decoder).map(|mut own| own.set_cancel(check)))
     })
@@ -101,8 +101,8 @@ pub unsafe extern "C" fn rangeio_decoder_decode(
     schema: Option<&mut MaybeUninit<ArrowSchema>>,
     error: ErrorOut<'_>,
 ) -> Status {
-    // SAFETY: the caller passes `count` payloads.
     produce(batch, error, || {
+        // SAFETY: the caller passes `count` payloads.
         export_batch(decoder_of(decoder)?.decode(unsafe { payloads_at(payloads, count) }?)?, schema)
     })
 }

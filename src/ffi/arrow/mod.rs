@@ -48,7 +48,7 @@ pub(super) fn next_batch(
 /// Writes the batch's own schema too, if there is a place for it.
 pub(super) fn export_batch(batch: RecordBatch, schema: Option<&mut MaybeUninit<ArrowSchema>>) -> Result<ArrowArray> {
     let exported = schema.map(|slot| export_schema(batch.schema_ref()).map(|schema| (slot, schema))).transpose()?;
-    ArrowArray::of_batch(batch).inspect(|_| drop(exported.map(|(slot, schema)| slot.write(schema))))
+    ArrowArray::of_batch(batch).inspect(|_| _ = exported.map(|(slot, schema)| slot.write(schema)))
 }
 
 /// An array does not carry its type through this interface, so a consumer would read one of another past its buffers.

@@ -88,7 +88,10 @@ impl Subscriber {
             }
             let left = timeout.map(|seconds| seconds - began.elapsed().as_secs_f64());
             let filled = self.wait(py, left, |subscriber, held, wait| match held.is_empty() {
-                true => subscriber.next(wait)?.try_map(|messages| Ok(held.extend(messages))),
+                true => subscriber.next(wait)?.try_map(|messages| {
+                    held.extend(messages);
+                    Ok(())
+                }),
                 false => Ok(Next::Messages(())),
             });
             if filled?.is_none() {
@@ -109,7 +112,10 @@ impl Subscriber {
         });
         // An interrupt, or a warning that was made an error, keeps a batch from the caller. It must be read again.
         if let (Err(_), Ok(Some((positions, rows)))) = (&next, before.get_mut()) {
-            self.call(py, |subscriber, _| Ok(subscriber.rewind(positions, *rows)))?;
+            self.call(py, |subscriber, _| {
+                subscriber.rewind(positions, *rows);
+                Ok(())
+            })?;
         }
         next
     }

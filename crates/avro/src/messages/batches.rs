@@ -18,6 +18,9 @@ const MIN_GROUP_MESSAGES: usize = 16;
 const LARGEST_GROUP_BYTES: usize = 4 << 20;
 const TOMBSTONE: u32 = u32::MAX;
 
+/// The parts of a decoder that a call works with.
+pub(super) type Context<'a> = (&'a mut Writers, &'a Common, &'a mut Reports);
+
 struct Item<'a> {
     record: &'a [u8],
     index: usize,
@@ -47,7 +50,7 @@ impl Batches {
         &mut self,
         payloads: &[Payload<'_>],
         arena: &[u8],
-        (writers, common, reports): (&mut Writers, &Common, &mut Reports),
+        (writers, common, reports): Context<'_>,
     ) -> Result<RecordBatch> {
         self.columns.clear();
         let (mut group, mut bytes) = (Vec::with_capacity(payloads.len().min(GROUP_MESSAGES)), 0);

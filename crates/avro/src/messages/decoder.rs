@@ -8,7 +8,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, RecordBatch, RecordBatchOptions};
 use arrow_schema::{DataType, SchemaRef};
 
-use super::batches::Batches;
+use super::batches::{Batches, Context};
 use super::call::{Reports, for_messages};
 use super::common::{Common, InDoubt, Wishes};
 use super::framing::Payload;
@@ -173,10 +173,7 @@ impl Decoder {
         Ok(self.common.as_ref())
     }
 
-    fn batches(
-        &mut self,
-        payloads: &[Payload<'_>],
-    ) -> Result<Option<(&mut Batches, (&mut Writers, &Common, &mut Reports))>> {
+    fn batches(&mut self, payloads: &[Payload<'_>]) -> Result<Option<(&mut Batches, Context<'_>)>> {
         self.common(payloads, self.in_doubt)?;
         let Some(common) = &self.common else { return Ok(None) };
         let batches = match &mut self.batches {
