@@ -43,6 +43,7 @@ public final class ArrowSubscriber extends MessageBatches {
      * of its cause is {@code TOPIC/PARTITION}.
      */
     public List<Damage> takeDamage() throws IOException {
-        return Damage.list(subscriber.handle, (address, index, range) -> Native.subscriberTakeDamage(address, range), 0);
+        return Damage.list(
+                subscriber.handle, (address, index, range) -> Native.subscriberTakeDamage(address, range), 0);
     }
 }

@@ -32,7 +32,9 @@ class DecoderTest extends LogFixture {
 
     private static byte[] byJava(Schema schema, Object id) throws IOException {
         var record = new GenericRecordBuilder(schema).set("id", id).build();
-        return new BinaryMessageEncoder<>(GenericData.get(), schema).encode(record).array();
+        return new BinaryMessageEncoder<>(GenericData.get(), schema)
+                .encode(record)
+                .array();
     }
 
     @Test
@@ -47,8 +49,10 @@ class DecoderTest extends LogFixture {
             for (int round = 0; round < 2; round++) {
                 VectorSchemaRoot rows = lenient.decode(payloads);
                 assertEquals("id\tstate\n1\t1\nnull\tnull\n1099511627776\t1\n", rows.contentToTSVString());
-                long symbols = rows.getVector("state").getField().getDictionary().getId();
-                assertEquals("PAID", lenient.lookup(symbols).getVector().getObject(1).toString());
+                long symbols =
+                        rows.getVector("state").getField().getDictionary().getId();
+                assertEquals(
+                        "PAID", lenient.lookup(symbols).getVector().getObject(1).toString());
                 assertEquals(2, lenient.damage().get(0).range().start());
             }
         }
@@ -64,7 +68,9 @@ class DecoderTest extends LogFixture {
         try (BufferAllocator allocator = new RootAllocator()) {
             try (Subscriber subscriber = log.subscriber("billing", options);
                     ArrowSubscriber rows = ArrowSubscriber.of(subscriber, allocator)) {
-                assertEquals("id\t_offset\n0\t0\n1\t1\n2\t2\n", rows.next().orElseThrow().contentToTSVString());
+                assertEquals(
+                        "id\t_offset\n0\t0\n1\t1\n2\t2\n",
+                        rows.next().orElseThrow().contentToTSVString());
                 assertThrows(RangeioException.Damaged.class, rows::next);
                 subscriber.commit();
             }
