@@ -199,7 +199,9 @@ fn an_export_of_very_many_schemas_keeps_few_files_open() {
 }
 
 fn a_killed_export_leaves_each_record_and_tombstone_once(bench: &Bench) {
-    let message = |id: i64| if id % 50 == 7 { null_message().with_key(id.to_string()) } else { order(id) };
+    // Lite has no tombstones.
+    let is_tombstone = |id: i64| id % 50 == 7 && !bench.is_lite();
+    let message = |id: i64| if is_tombstone(id) { null_message().with_key(id.to_string()) } else { order(id) };
     bench.create(3).publish((0..4_000).map(message));
     save_schemas(bench);
     let line = "export SUBSCRIPTION out --decode --writer-schemas schemas --batch-messages 8";
@@ -213,8 +215,8 @@ fn a_killed_export_leaves_each_record_and_tombstone_once(bench: &Bench) {
     assert!(kills > 8);
     bench.run(line).ok();
     let records = stored(bench, "out").into_iter().map(|row| row["id"].as_i64().unwrap());
-    let tombstones =
-        stored(bench, "out/_tombstones").into_iter().map(|row| row["key"].as_str().unwrap().parse().unwrap());
+    let tombstones = if bench.is_lite() { Vec::new() } else { stored(bench, "out/_tombstones") };
+    let tombstones = tombstones.into_iter().map(|row| row["key"].as_str().unwrap().parse().unwrap());
     assert_eq!(sorted(records.chain(tombstones).collect()), Vec::from_iter(0..4_000));
     assert_eq!(bench.cursors(), bench.heads());
 }
@@ -233,6 +235,9 @@ fn a_bad_message_does_not_hide_its_replacement() {
 }
 
 fn tombstones_at_the_start_do_not_fix_the_schema(bench: &Bench) {
+    if bench.is_lite() {
+        return;
+    }
     bench.create(1).publish(vec![null_message(); 5]);
     let schemas = save_schemas(bench);
     // Its field id would not merge with the orders', so only a message can tell which schemas count.
