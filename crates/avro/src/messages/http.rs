@@ -160,7 +160,8 @@ impl Http {
         let told = self.secrets.iter().fold(told.to_owned(), |told, secret| told.replace(secret, "<hidden>"));
         let detail = match status.as_u16() {
             200..300 if json.is_some() => return Ok(json),
-            404 if absences.contains(&code.unwrap_or(404)) => return Ok(None),
+            // Servers have their own codes for a path that they lack.
+            404 if absences.contains(&code.filter(|code| *code >= 40400).unwrap_or(404)) => return Ok(None),
             200..300 => "with something other than JSON; check the URL".to_owned(),
             _ if status.is_redirection() => "with a redirect; give the URL that it leads to".to_owned(),
             401 | 403 => "so access is denied; check schema_registry_login or schema_registry_token".to_owned(),
