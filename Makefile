@@ -158,7 +158,7 @@ dist: $(PEERS)/ready
 
 # A step of packaging/dist, which chooses the compilers.
 dist-wheel:
-	$(RELEASE_CARGO) build --locked --package rangeio-python --profile $(PROFILE) \
+	PYO3_BUILD_EXTENSION_MODULE=1 $(RELEASE_CARGO) build --locked --package rangeio-python --profile $(PROFILE) \
 		--message-format json-render-diagnostics > "$(OUT)/rangeio-python.json"
 	@$(call notices,rangeio-python,,rangeio-python)
 	cp "$(OUT)/rangeio-python.notices" $(WHEEL_NOTICES)
