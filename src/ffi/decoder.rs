@@ -9,6 +9,7 @@ use super::call::{ErrorOut, array, exclusive, free, produce, produce_or_end, req
 use super::cancel::{CancelCheck, closure_of};
 use super::damage::Damage;
 use super::error::Status;
+use super::options::set_option;
 use super::record::{JsonForm, style_of};
 use super::text::{Bytes, Text, owned};
 use rangeio_avro::{Decoder, DecoderOptions, Error, Result};
@@ -52,10 +53,7 @@ pub extern "C" fn rangeio_decoder_options_set(
     value: Text<'_>,
     error: ErrorOut<'_>,
 ) -> Status {
-    run(error, || {
-        let key = key.required("the key")?;
-        required(options, "the options handle")?.0.set(key, value.required(&format!("the value of {key}"))?)
-    })
+    set_option(options, key, value, error, |options, key, value| options.0.set(key, value))
 }
 
 /// Frees a decoder's options.

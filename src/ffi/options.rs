@@ -26,14 +26,25 @@ pub extern "C" fn rangeio_options_set(
     value: Text<'_>,
     error: ErrorOut<'_>,
 ) -> Status {
-    run(error, || {
-        let key = key.required("the key")?;
-        required(options, "the options handle")?.0.set(key, value.required(&format!("the value of {key}"))?)
-    })
+    set_option(options, key, value, error, |options, key, value| options.0.set(key, value))
 }
 
 /// Frees options.
 #[unsafe(no_mangle)]
 pub extern "C" fn rangeio_options_free(options: Option<Box<OptionsHandle>>) {
     free(options);
+}
+
+/// What setting an option does for every kind of handle.
+pub(super) fn set_option<H>(
+    options: Option<&mut H>,
+    key: Text<'_>,
+    value: Text<'_>,
+    error: ErrorOut<'_>,
+    set: fn(&mut H, &str, &str) -> rangeio_avro::Result<()>,
+) -> Status {
+    run(error, || {
+        let key = key.required("the key")?;
+        set(required(options, "the options handle")?, key, value.required(&format!("the value of {key}"))?)
+    })
 }

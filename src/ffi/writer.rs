@@ -11,6 +11,7 @@ use super::arrow::{ArrowArrayStream, each_batch};
 use super::call::{ErrorOut, array, catching, exclusive, free, produce, required, run};
 use super::context::Context;
 use super::error::Status;
+use super::options::set_option;
 use super::reply::{Reply, ask};
 use super::text::Text;
 use rangeio_avro::internal::stack;
@@ -69,10 +70,7 @@ pub extern "C" fn rangeio_writer_options_set(
     value: Text<'_>,
     error: ErrorOut<'_>,
 ) -> Status {
-    run(error, || {
-        let key = key.required("the key")?;
-        required(options, "the options handle")?.0.set(key, value.required(&format!("the value of {key}"))?)
-    })
+    set_option(options, key, value, error, |options, key, value| options.0.set(key, value))
 }
 
 /// Adds an entry to the file's header. A key that starts with "avro." makes the creation of the writer fail.

@@ -12,6 +12,7 @@ use self::cursors::{CursorFields, StatusesHandle, cursors_at};
 use super::call::{ErrorOut, free, produce, required, run};
 use super::cancel::{CancelCheck, closure_of};
 use super::error::Status;
+use super::options::set_option;
 use super::text::Text;
 use rangeio_avro::Result;
 use rangeio_log::{Log, Options};
@@ -46,10 +47,7 @@ pub extern "C" fn rangeio_log_options_set(
     value: Text<'_>,
     error: ErrorOut<'_>,
 ) -> Status {
-    run(error, || {
-        let key = key.required("the key")?;
-        required(options, "the options handle")?.0.set(key, value.required(&format!("the value of {key}"))?)
-    })
+    set_option(options, key, value, error, |options, key, value| options.0.set(key, value))
 }
 
 /// Frees options.
