@@ -197,7 +197,11 @@ impl State {
         self.seen.lock().unwrap().push(seen.clone());
         let trouble = (self.trouble.lock().unwrap())(&seen);
         match trouble {
-            Trouble::Answer(response) => return Ok(response.map(whole)),
+            Trouble::Answer(response) => {
+                // To close with bytes unread resets the connection, and the client may then never see the answer.
+                request.into_body().collect().await.map_err(io::Error::other)?;
+                return Ok(response.map(whole));
+            }
             Trouble::Hangup => return Err(io::ErrorKind::ConnectionAborted.into()),
             Trouble::Silence => std::future::pending().await,
             Trouble::IgnoreHeader(name) => drop(request.headers_mut().remove(name)),
