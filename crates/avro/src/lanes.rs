@@ -29,6 +29,19 @@ pub(crate) unsafe fn move_fixed<const BYTES: usize>(from: *const u8, to: *mut u8
     unsafe { to.cast::<MaybeUninit<[u8; BYTES]>>().write(from.cast::<MaybeUninit<[u8; BYTES]>>().read()) }
 }
 
+pub(crate) const PAGE_BYTES: usize = 4096;
+
+/// Asks the cache for up to a page of the bytes at `start`, which may be any address.
+#[inline(always)]
+pub fn prefetch(_start: *const u8, _bytes: usize) {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    for line in (0.._bytes.min(PAGE_BYTES)).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: every x86-64 processor has the instruction, and it never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(_start.wrapping_add(line).cast()) };
+    }
+}
+
 #[cold]
 #[inline(always)]
 pub(crate) fn unlikely() {}

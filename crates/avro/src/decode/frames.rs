@@ -85,7 +85,7 @@ impl Frames {
 }
 
 impl Share {
-    /// The frames that one of `lanes` lanes decodes. The last lane has those that are left over too.
+    /// The frames that one of `lanes` lanes decodes, if the schema has lists. The last lane has those that are left over too.
     pub(super) fn of_lane(&self, lane: usize, lanes: usize) -> &[Frame] {
         let each = self.frames.len() / lanes;
         &self.frames[lane * each..if lane + 1 == lanes { self.frames.len() } else { (lane + 1) * each }]

@@ -8,6 +8,7 @@ use super::framing::Payload;
 use super::writers::Writers;
 use crate::decode::{Frames, MessageColumns, Refusal};
 use crate::error::{Error, Result};
+use crate::lanes::prefetch;
 use crate::memory::{Budget, Bytes};
 
 /// A group and its columns should stay in the processor's cache.
@@ -16,6 +17,8 @@ const GROUP_MESSAGES: usize = 2048;
 /// Enough to keep the lanes busy, however large the messages are.
 const MIN_GROUP_MESSAGES: usize = 16;
 const LARGEST_GROUP_BYTES: usize = 4 << 20;
+/// Payloads lie anywhere in memory, so the processor cannot guess where the next one is.
+const PREFETCHED_MESSAGES: usize = 4;
 const TOMBSTONE: u32 = u32::MAX;
 
 /// The parts of a decoder that a call works with.
@@ -79,7 +82,7 @@ impl Batches {
         self.columns.finish()
     }
 
-    #[inline]
+    #[inline(always)]
     fn item<'a>(
         &mut self,
         index: usize,
@@ -144,7 +147,10 @@ impl Batches {
     fn frame_copies(&mut self, group: &[Item<'_>]) -> Result<()> {
         self.frames.clear();
         self.buffer.clear();
-        for item in group {
+        for (index, item) in group.iter().enumerate() {
+            if let Some(later) = group.get(index + PREFETCHED_MESSAGES) {
+                prefetch(later.record.as_ptr(), later.record.len());
+            }
             let start = self.buffer.len();
             put(item, &mut self.buffer)?;
             match item.share {
@@ -169,7 +175,7 @@ impl Batches {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn put(item: &Item<'_>, buffer: &mut Bytes) -> Result<()> {
     if item.lacks_length {
         buffer.put_long(item.record.len() as i64)?;

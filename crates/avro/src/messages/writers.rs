@@ -71,7 +71,7 @@ impl Writers {
     }
 
     /// The number of a message's writer, and its record. `None` for a tombstone.
-    #[inline]
+    #[inline(always)]
     pub(super) fn identify<'a>(&mut self, payload: &Payload<'a>) -> Result<Option<(usize, &'a [u8])>> {
         let Some(data) = payload.data else { return Ok(None) };
         let (mark, record) = if self.is_bare { (Mark::BARE, data) } else { Mark::of(data, payload.header)? };

@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
 
 use crate::decode::program::arrow::layout::MAX_MOVE;
-use crate::lanes::move_fixed;
+use crate::lanes::{PAGE_BYTES, move_fixed, prefetch};
 use crate::processor::Processor;
 
 /// From this length on, the system's copy is quicker than fixed moves.
@@ -115,6 +115,8 @@ impl<'a> Spans<'a> {
                             done += MAX_MOVE;
                         }
                     } else {
+                        // The processor's own prefetching stops at the end of each page.
+                        prefetch(out.wrapping_add(PAGE_BYTES), length);
                         out.copy_from_nonoverlapping(start, length);
                     }
                     out = out.add(length);

@@ -30,8 +30,10 @@ impl Kernel<'_> {
         let turns = if self.columns.lanes == LANES { share.frames.len() / LANES } else { 0 };
         let (frames, mut misses) = (&share.frames[..], 0);
         let miss = |at: *const u8, frame: &Frame| (at.addr() - base.addr()) ^ frame.end;
+        // Neighbouring rows share their cache lines. But the items of lists are in order only within a lane.
+        let (per_lane, per_turn) = if self.columns.scopes.len() == 1 { (1, LANES) } else { (turns, 1) };
         for turn in 0..turns {
-            let own: [&Frame; LANES] = std::array::from_fn(|lane| &frames[lane * turns + turn]);
+            let own: [&Frame; LANES] = std::array::from_fn(|lane| &frames[lane * per_lane + turn * per_turn]);
             let mut lanes = own.map(|frame| Lane { at: base.wrapping_add(frame.start), row: frame.row, rows: 1 });
             // SAFETY: the caller's promise is the same.
             unsafe { I::together(self, ops, &mut lanes, 1)? };
