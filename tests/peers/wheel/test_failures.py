@@ -123,16 +123,22 @@ WAITS = {
 
 @pytest.mark.parametrize("name", WAITS)
 def test_a_wait_frees_the_gil_and_ends_at_ctrl_c(name):
-    """The signal comes from a Python thread, which could not run if the GIL were held."""
+    """The signal comes from a Python thread, which could not run if the GIL were held.
+
+    pandas is imported first, or the signal would arrive while pyarrow imports it.
+    """
     save("a.avro", orders(range(5), True))
     os.mkfifo("pipe")
     with open("pipe", "r+b", buffering=0) as pipe, socket.create_server(("127.0.0.1", 0)) as silent:
         pipe.write(Path("a.avro").read_bytes()[:-20])
         program = f"""
-import os, signal, threading, time, pyarrow, rangeio
+import os, signal, threading, time, pandas, pyarrow, rangeio
 url, log = 'http://127.0.0.1:{silent.getsockname()[1]}', rangeio.log.Log('log.db')
 threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
-{WAITS[name]}
+try:
+    {WAITS[name]}
+except Exception:  # pyarrow can only raise an error of its own, and the interrupt must follow it.
+    time.sleep(0)
 """
         done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=25, check=False)
     assert done.returncode == -signal.SIGINT and "KeyboardInterrupt" in done.stderr, done.stderr
