@@ -7,6 +7,7 @@ from typing_extensions import Self
 
 from ._errors import DamageLog
 
+_Contents: TypeAlias = tuple[bytes | None, bytes, dict[str, list[bytes]] | None, tuple[int, int] | None]
 _Pairs: TypeAlias = list[tuple[str, str]]
 
 __all__ = [
@@ -107,13 +108,7 @@ class Log:
 
 @final
 class Publisher:
-    def publish(
-        self,
-        data: bytes | None,
-        key: bytes,
-        attributes: dict[str, list[bytes]] | None,
-        event_time: tuple[int, int] | None,
-    ) -> None: ...
+    def publish(self, contents: _Contents) -> None: ...
     def import_records(self, source: Source, pairs: _Pairs, damage_log: DamageLog) -> int: ...
     def flush(self) -> None: ...
     def abandon(self) -> None: ...

@@ -138,7 +138,7 @@ class Publisher:
         values = {name: _values_of(given) for name, given in attributes.items()} if attributes else None
         time = to_parts(event_time) if event_time else None
         self._native.publish(
-            None if data is None else _bytes_of(data), b"" if key is None else _bytes_of(key), values, time
+            (None if data is None else _bytes_of(data), b"" if key is None else _bytes_of(key), values, time)
         )
 
     def import_records(self, source: Source, **options: Unpack[ImportOptions]) -> int:

@@ -3,15 +3,15 @@
 use std::sync::Mutex;
 
 use arrow_array::RecordBatch;
-use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyList, PyMemoryView};
+use pyo3::types::PyList;
 use rangeio::{DecoderOptions, Result};
 use rangeio_avro::internal::lock;
 
 use crate::arrow::{Batch, Schema, import_array};
 use crate::errors::{OrRaise, report};
 use crate::options::{Pairs, options_of};
+use crate::payloads::HeldPayloads;
 use crate::waiting::{detached, is_interrupted, on_another_thread};
 
 #[pyclass(frozen, module = "rangeio._native")]
@@ -48,33 +48,13 @@ impl Decoder {
     }
 
     fn decode_list(&self, payloads: &Bound<'_, PyList>, damage_log: &Bound<'_, PyAny>) -> PyResult<Batch> {
-        // Another thread may change the list, but not the bytes that are held here.
-        let mut held = Vec::with_capacity(payloads.len());
-        for (index, payload) in payloads.iter().enumerate() {
-            held.push(match payload.cast_into::<PyBytes>() {
-                Ok(bytes) => Some(bytes),
-                Err(other) => copy_of(index, &other.into_inner())?,
-            });
-        }
-        let held = held.iter().map(|payload| payload.as_ref().map(|bytes| bytes.as_bytes()));
-        let payloads = Vec::from_iter(held.map(|data| rangeio_avro::internal::Payload { data, header: None }));
-        self.decode(damage_log, |decoder| decoder.to_batch(&payloads, &[]))
+        let held = HeldPayloads::of(payloads)?;
+        let (payloads, arena) = held.parts();
+        self.decode(damage_log, |decoder| decoder.to_batch(payloads, arena))
     }
 
     fn decode_array(&self, payloads: &Bound<'_, PyAny>, damage_log: &Bound<'_, PyAny>) -> PyResult<Batch> {
         let payloads = import_array(payloads)?;
         self.decode(damage_log, |decoder| decoder.decode_array(&payloads))
     }
-}
-
-#[cold]
-fn copy_of<'py>(index: usize, payload: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyBytes>>> {
-    if payload.is_none() {
-        return Ok(None);
-    }
-    let Ok(view) = PyMemoryView::from(payload) else {
-        let given = payload.get_type().name()?;
-        return Err(PyTypeError::new_err(format!("payload {index} must be bytes or None, and not {given}")));
-    };
-    Ok(Some(view.call_method0("tobytes")?.cast_into()?))
 }

@@ -10,6 +10,8 @@ mod log;
 mod options;
 mod outside;
 mod owned;
+mod payloads;
+mod progress;
 mod records;
 mod scan;
 mod source;
@@ -19,7 +21,8 @@ mod writer;
 
 use pyo3::prelude::*;
 
-#[pymodule]
+// A free-threaded build must turn the GIL on for us: `payloads` borrows a list's items.
+#[pymodule(gil_used = true)]
 mod _native {
     use pyo3::prelude::*;
 

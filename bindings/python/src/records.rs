@@ -4,40 +4,34 @@ use std::sync::Mutex;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use rangeio::{Control, Error, Reader, Result};
+use rangeio::{Control, Reader, Result};
 use rangeio_avro::internal::{HeldBlock, lock};
 
-use crate::errors::{OrRaise, carry, exception, report};
+use crate::errors::{OrRaise, carry};
 use crate::owned::Owned;
+use crate::progress::Progress;
 use crate::values::Values;
-use crate::waiting::run;
 
 #[pyclass(module = "rangeio._native")]
 pub(crate) struct Records {
     reader: Owned<Mutex<Reader>>,
     control: Control,
-    may_wait: bool,
     block: Option<HeldBlock>,
     values: Values,
-    damage_log: Py<PyAny>,
-    reported: usize,
-    failure: Option<Error>,
+    progress: Progress,
 }
 
 impl Records {
     pub(crate) fn new(py: Python<'_>, reader: Reader, may_wait: bool, damage_log: Py<PyAny>) -> PyResult<Self> {
         let (control, reader) = (reader.control().clone(), Owned::new("iterator", Mutex::new(reader)));
         let values = Values::new(py)?;
-        Ok(Self { reader, control, may_wait, block: None, values, damage_log, reported: 0, failure: None })
+        Ok(Self { reader, control, block: None, values, progress: Progress::new(may_wait, damage_log) })
     }
 
     fn next_block(&mut self, py: Python<'_>) -> Result<Option<HeldBlock>> {
         let reader = self.reader.get()?;
-        let next = run(py, self.may_wait, move || lock(&reader).next_block()?.map(|block| block.held()).transpose());
-        let damage = self.control.damage_from(self.reported, usize::MAX);
-        self.reported += damage.len();
-        let reported = report(self.damage_log.bind(py), &damage).map_err(|raised| carry(py, raised));
-        next.and_then(|next| reported.map(|()| next))
+        let next = move || lock(&reader).next_block()?.map(|block| block.held()).transpose();
+        self.progress.read(py, next, |first| self.control.damage_from(first, usize::MAX))
     }
 
     fn advance<'py>(&mut self, py: Python<'py>) -> Result<Option<Bound<'py, PyAny>>> {
@@ -70,12 +64,10 @@ impl Records {
     }
 
     fn __next__<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        if let Some(error) = &self.failure {
-            return Err(exception(py, error));
-        }
+        self.progress.require_sound().or_raise(py)?;
         let next = self.advance(py).inspect_err(|error| {
             self.control.cancel();
-            self.failure = Some(error.clone());
+            self.progress.fail(error);
         });
         next.or_raise(py)
     }

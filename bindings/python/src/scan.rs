@@ -1,8 +1,7 @@
 //! One pass over a source's batches, as an iterator or as an Arrow stream.
 
 use std::mem::ManuallyDrop;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
@@ -12,10 +11,10 @@ use rangeio::{Error, ErrorKind, Result, ScanControl};
 use rangeio_avro::internal::lock;
 
 use crate::arrow::{Batch, Capsule, export_stream};
-use crate::errors::{OrRaise, carry, exception, report};
+use crate::errors::{OrRaise, exception};
 use crate::outside::{called_from_outside, raise_later};
 use crate::owned::Owned;
-use crate::waiting::run;
+use crate::progress::Progress;
 
 #[pyclass(frozen, module = "rangeio._native")]
 pub(crate) struct Scan(Arc<Shared>);
@@ -24,11 +23,7 @@ struct Shared {
     schema: SchemaRef,
     control: ScanControl,
     scan: Owned<Mutex<rangeio::Scan<RecordBatch>>>,
-    may_wait: bool,
-    damage_log: Py<PyAny>,
-    reported: AtomicUsize,
-    /// Every later call gives it, so that no consumer takes a failure for the end.
-    failure: OnceLock<Error>,
+    progress: Progress,
 }
 
 impl Scan {
@@ -39,15 +34,7 @@ impl Scan {
         damage_log: Py<PyAny>,
     ) -> Self {
         let (control, scan) = (scan.control().clone(), Owned::new("scan", Mutex::new(scan)));
-        Self(Arc::new(Shared {
-            schema,
-            control,
-            scan,
-            may_wait,
-            damage_log,
-            reported: 0.into(),
-            failure: OnceLock::new(),
-        }))
+        Self(Arc::new(Shared { schema, control, scan, progress: Progress::new(may_wait, damage_log) }))
     }
 }
 
@@ -70,21 +57,18 @@ impl Scan {
 
     /// What a stream could pass on only as text.
     fn failure(&self, py: Python<'_>) -> Option<PyErr> {
-        self.0.failure.get().map(|error| exception(py, error))
+        self.0.progress.failure.get().map(|error| exception(py, error))
     }
 }
 
 impl Shared {
     fn advance(&self, py: Python<'_>) -> Result<Option<RecordBatch>> {
-        self.failure.get().cloned().map_or(Ok(()), Err)?;
+        self.progress.require_sound()?;
         let scan = self.scan.get()?;
-        let next = run(py, self.may_wait, move || lock(&scan).next().transpose());
-        let damage = self.control.damage_from(self.reported.load(Relaxed), usize::MAX);
-        self.reported.fetch_add(damage.len(), Relaxed);
-        let reported = report(self.damage_log.bind(py), &damage).map_err(|raised| carry(py, raised));
-        next.and_then(|next| reported.map(|()| next)).inspect_err(|error| {
+        let damage_from = |first| self.control.damage_from(first, usize::MAX);
+        self.progress.read(py, move || lock(&scan).next().transpose(), damage_from).inspect_err(|error| {
             self.control.cancel();
-            _ = self.failure.set(error.clone());
+            self.progress.fail(error);
         })
     }
 }
@@ -99,7 +83,7 @@ impl Batches for Exported {
 
     fn next(&self) -> Result<Option<RecordBatch>> {
         let next = called_from_outside(|py| {
-            let was_sound = self.0.failure.get().is_none();
+            let was_sound = self.0.progress.failure.get().is_none();
             self.0.advance(py).map_err(|error| {
                 // An interrupt or an exit must not end in the consumer's `except Exception`.
                 let is_interruption = was_sound && error.kind() == ErrorKind::Cancelled;

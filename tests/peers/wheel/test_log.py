@@ -2,7 +2,11 @@
 
 import datetime
 import gc
+import io
+import itertools
 import json
+import operator
+import pickle
 import threading
 import warnings
 
@@ -75,6 +79,16 @@ def test_every_kind_of_payloads():
             decoder.decode(wrong)
 
 
+@pytest.mark.parametrize("lengths", [[300] * 5000, [0, 3, 511, 512, 513, 3, 2 << 20, 3] * 3], ids=["many", "mixed"])
+def test_payloads_of_any_size_keep_their_order(lengths):
+    values = [None if index % 7 == 3 else str(index).ljust(length, "x") for index, length in enumerate(lengths)]
+    payloads = []
+    for value, kind in zip(values, itertools.cycle([bytes, bytes, bytearray, type("Own", (bytes,), {})])):
+        fastavro.schemaless_writer(encoded := io.BytesIO(), "string", value or "")
+        payloads.append(value and kind(encoded.getvalue()))
+    assert rangeio.Decoder(writer_schema='"string"', framing="bare").decode(payloads)["value"].to_pylist() == values
+
+
 def test_a_bad_payload_is_raised_or_listed():
     options, payloads = {"writer_schema": fastavro.parse_schema(ID), "framing": "bare"}, [b"\x02", b"\x02\x02"]
     with pytest.raises(rangeio.DamagedError) as raised:
@@ -98,6 +112,8 @@ def test_write_read_add_uuids_and_deduplicate(log):
     assert (tea.data, tea.key, tea.event_time, tombstone.data, tombstone.offset) == (b"tea", b"7", then, None, 1)
     assert (tea.attributes["tags"], tea.attributes["by"], len(tea.attributes)) == ([b"a", b"\xff"], [b"ann"], 3)
     assert tea.publish_time > then and "data=b'tea'" in repr(tea)
+    parts = operator.attrgetter("data", "key", "attributes", "event_time", "publish_time", "partition", "offset")
+    assert list(map(parts, pickle.loads(pickle.dumps([tea, tombstone])))) == [parts(tea), parts(tombstone)]
 
     with log.publisher("orders") as publisher:
         publisher.publish(tea.data, key=tea.key, attributes=tea.attributes)

@@ -1,12 +1,10 @@
 //! A publisher.
 
-use std::collections::BTreeMap;
-
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedBytes;
-use rangeio::log::{self, Options, time};
-use rangeio::{Error, Result};
+use rangeio::Result;
+use rangeio::log::{self, Options};
 
+use super::message::{Contents, message_of};
 use crate::errors::{OrRaise, report};
 use crate::options::{Pairs, options_of};
 use crate::owned::Owned;
@@ -28,23 +26,8 @@ impl Publisher {
 
 #[pymethods]
 impl Publisher {
-    /// `event_time` is seconds and nanoseconds since 1970.
-    fn publish(
-        &self,
-        py: Python<'_>,
-        data: Option<&[u8]>,
-        key: &[u8],
-        attributes: Option<BTreeMap<String, Vec<PyBackedBytes>>>,
-        event_time: Option<(i64, u32)>,
-    ) -> PyResult<()> {
-        let mut message = log::Message::new([]).with_key(key);
-        message.data = data.map(Vec::from);
-        for (name, values) in attributes.into_iter().flatten() {
-            message.attributes.insert(name, values.iter().map(|value| value.to_vec()).collect());
-        }
-        let out_of_range = || Error::argument("the event time is out of range");
-        let event_time = event_time.map(|(seconds, nanos)| time::from_parts(seconds, nanos).ok_or_else(out_of_range));
-        message.event_time = event_time.transpose().or_raise(py)?;
+    fn publish(&self, py: Python<'_>, contents: Contents) -> PyResult<()> {
+        let message = message_of(contents).or_raise(py)?;
         self.call(py, |publisher| publisher.publish(&message))
     }
 

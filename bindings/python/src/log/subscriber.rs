@@ -84,7 +84,7 @@ impl Subscriber {
         loop {
             // Only here, with the GIL, so that an interrupted wait takes nothing.
             if let Some(received) = self.held.try_lock().ok().and_then(|mut held| held.pop_front()) {
-                return Ok(Some(Message(received)));
+                return Ok(Some(received.into()));
             }
             let left = timeout.map(|seconds| seconds - began.elapsed().as_secs_f64());
             let filled = self.wait(py, left, |subscriber, held, wait| match held.is_empty() {
