@@ -30,3 +30,12 @@ impl ListedTopic {
 pub(crate) fn refuse_parent(parent: Option<&str>) -> Result<()> {
     parent.map_or(Ok(()), |_| Err(Error::argument("only Pub/Sub Lite lists a project's location; leave it out")))
 }
+
+/// `None` for what has been deleted since its name was listed.
+#[cfg(any(feature = "kafka", feature = "pubsublite"))]
+pub(crate) fn if_still_there<T>(outcome: rangeio_avro::Result<T>) -> rangeio_avro::Result<Option<T>> {
+    match outcome {
+        Err(error) if error.kind() == rangeio_avro::ErrorKind::NotFound => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}

@@ -9,9 +9,9 @@ use super::retrier::code_of;
 use super::settings::Settings;
 use super::topic::KafkaTopic;
 use crate::backend::Topic;
-use crate::listing::ListedTopic;
+use crate::listing::{ListedTopic, if_still_there};
 use crate::stop::Stop;
-use rangeio_avro::{ErrorKind, Result};
+use rangeio_avro::Result;
 
 /// Kafka's own.
 const INTERNAL_TOPICS: [&str; 3] = ["__consumer_offsets", "__transaction_state", "__share_group_state"];
@@ -26,11 +26,8 @@ pub(super) fn topics(settings: &Settings, stop: &dyn Stop) -> Result<Vec<ListedT
         })
     })?;
     for name in names.into_iter().filter(|name| !INTERNAL_TOPICS.contains(&&**name)) {
-        let bounds = match KafkaTopic::new(settings, consumer.clone(), name.clone()).all_bounds(stop) {
-            // It has been deleted meanwhile.
-            Err(error) if error.kind() == ErrorKind::NotFound => continue,
-            bounds => bounds?,
-        };
+        let topic = KafkaTopic::new(settings, consumer.clone(), name.clone());
+        let Some(bounds) = if_still_there(topic.all_bounds(stop))? else { continue };
         topics.insert(name.clone(), ListedTopic { name, bounds, bytes: None, cursors: BTreeMap::new() });
     }
     let client = consumer.inner.client();

@@ -156,8 +156,14 @@ impl Topic for KafkaTopic {
         }
         let before = self.identity.get().map(|identity| (identity, identity.heads()));
         let bounds = self.request(&self.finding(), stop, |consumer, wait| {
-            let starts = self.ask_offsets(consumer, partitions.iter().copied(), Offset::Beginning, wait)?;
-            let heads = self.ask_offsets(consumer, partitions.iter().copied(), Offset::End, wait)?;
+            let ask = |question| match self.ask_offsets(consumer, partitions.iter().copied(), question, wait) {
+                // Without an identity, nothing else would notice that the topic has gone.
+                Err(code @ Code::UnknownPartition) if self.identity.get().is_none() => {
+                    consumer.partition_count(&self.name, wait.at_most(BRIEF_LOOK)).and(Err(code))
+                }
+                answer => answer,
+            };
+            let (starts, heads) = (ask(Offset::Beginning)?, ask(Offset::End)?);
             let held = |(&partition, (start, head)): (&u32, (Option<u64>, Option<u64>))| {
                 Some((partition, start?..head.max(start)?))
             };

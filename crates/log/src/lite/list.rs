@@ -11,7 +11,7 @@ use super::retry::Reply;
 use super::subscription::LiteSubscription;
 use super::topic::LiteTopic;
 use crate::backend::{Subscription, Topic};
-use crate::listing::ListedTopic;
+use crate::listing::{ListedTopic, if_still_there};
 use crate::name::Name;
 use crate::stop::Stop;
 use rangeio_avro::{Error, Result};
@@ -20,18 +20,21 @@ pub(super) fn topics(access: &Arc<Access>, parent: Option<&str>, stop: &dyn Stop
     let parent = parent.unwrap_or_default().trim_end_matches('/').to_owned();
     let refusal = |_| Error::argument("Pub/Sub Lite lists one location: give projects/PROJECT/locations/LOCATION");
     let client = Client::for_path(access, &Name::topic(&format!("{parent}/topics/any")).map_err(refusal)?)?;
-    let mut topics = Vec::new();
-    for name in client.wait(&format!("list {parent}"), stop, topic_names(client.clone(), parent.clone()))? {
-        let (bounds, mut cursors) = (LiteTopic::new(client.clone(), name.clone()).all_bounds(stop)?, BTreeMap::new());
-        let what = format!("list the subscriptions of {name}");
-        for path in client.wait(&what, stop, subscription_names(client.clone(), name.clone()))? {
-            let subscription = LiteSubscription::find(client.clone(), &Name::subscription(&path)?, None, stop)?;
-            let committed = (0..).zip(subscription.cursors(bounds.len() as u32, stop)?);
-            cursors.insert(path, committed.filter_map(|(partition, offset)| Some((partition, offset?))).collect());
-        }
-        topics.push(ListedTopic { name, bounds, bytes: None, cursors });
+    let names = client.wait(&format!("list {parent}"), stop, topic_names(client.clone(), parent.clone()))?;
+    names.into_iter().filter_map(|name| if_still_there(topic(&client, name, stop)).transpose()).collect()
+}
+
+fn topic(client: &Arc<Client>, name: String, stop: &dyn Stop) -> Result<ListedTopic> {
+    let (bounds, mut cursors) = (LiteTopic::new(client.clone(), name.clone()).all_bounds(stop)?, BTreeMap::new());
+    let what = format!("list the subscriptions of {name}");
+    for path in client.wait(&what, stop, subscription_names(client.clone(), name.clone()))? {
+        let subscription = LiteSubscription::find(client.clone(), &Name::subscription(&path)?, None, stop);
+        let committed = subscription.and_then(|subscription| subscription.cursors(bounds.len() as u32, stop));
+        let Some(committed) = if_still_there(committed)? else { continue };
+        let committed = (0..).zip(committed).filter_map(|(partition, offset)| Some((partition, offset?)));
+        cursors.insert(path, committed.collect());
     }
-    Ok(topics)
+    Ok(ListedTopic { name, bounds, bytes: None, cursors })
 }
 
 async fn topic_names(client: Arc<Client>, parent: String) -> Reply<Vec<String>> {

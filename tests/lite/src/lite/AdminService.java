@@ -19,6 +19,7 @@ import com.google.cloud.pubsublite.proto.UpdateTopicRequest;
 import com.google.protobuf.Empty;
 import io.grpc.stub.StreamObserver;
 import java.util.List;
+import java.util.function.Function;
 
 /** Administers topics and subscriptions. Capacity and retention are kept, but neither checked nor obeyed. */
 final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
@@ -107,7 +108,7 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     @Override
     public void listTopics(ListTopicsRequest request, StreamObserver<ListTopicsResponse> out) {
         store.answer(request, "parent", request.getParent(), out, () -> {
-            var page = Page.of(store.topicsIn(request.getParent()), request.getPageToken());
+            var page = Page.of(store.topicsIn(request.getParent()), Topic::getName, request.getPageToken());
             return ListTopicsResponse.newBuilder()
                     .addAllTopics(page.items)
                     .setNextPageToken(page.next)
@@ -119,7 +120,8 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     public void listTopicSubscriptions(
             ListTopicSubscriptionsRequest request, StreamObserver<ListTopicSubscriptionsResponse> out) {
         store.answer(request, "name", request.getName(), out, () -> {
-            var page = Page.of(store.subscriptionsOf(store.topic(request.getName())), request.getPageToken());
+            List<String> names = store.subscriptionsOf(store.topic(request.getName()));
+            var page = Page.of(names, name -> name, request.getPageToken());
             return ListTopicSubscriptionsResponse.newBuilder()
                     .addAllSubscriptions(page.items)
                     .setNextPageToken(page.next)
@@ -127,12 +129,13 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
         });
     }
 
-    /** It has one item, so that clients must follow the tokens. */
+    /** It has one item, so that clients must follow the tokens. A token is a name, so a deletion hides no other. */
     private record Page<T>(List<T> items, String next) {
-        static <T> Page<T> of(List<T> all, String token) {
-            int start = token.isEmpty() ? 0 : Integer.parseInt(token);
-            int end = Math.min(start + 1, all.size());
-            return new Page<>(all.subList(start, end), end < all.size() ? String.valueOf(end) : "");
+        static <T> Page<T> of(List<T> sorted, Function<T, String> name, String token) {
+            List<T> rest = sorted.stream()
+                    .filter(item -> name.apply(item).compareTo(token) > 0)
+                    .toList();
+            return rest.size() > 1 ? new Page<>(rest.subList(0, 1), name.apply(rest.get(0))) : new Page<>(rest, "");
         }
     }
 
