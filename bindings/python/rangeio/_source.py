@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _files, _imports
 from ._errors import Damage, DamageLog, Error
-from ._native import Scan, parse_size, shut_out_other_threads
+from ._native import Scan, after_fork_in_child, after_fork_in_parent, before_fork, parse_size, shut_out_other_threads
 from ._native import Source as NativeSource
 from ._options import pairs_of
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _FIELDS_SHOWN = 40
 
 atexit.register(shut_out_other_threads)
+os.register_at_fork(before=before_fork, after_in_parent=after_fork_in_parent, after_in_child=after_fork_in_child)
 
 
 class Source:

@@ -6,6 +6,7 @@ mod arrow;
 mod decoder;
 mod errors;
 mod files;
+mod fork;
 mod log;
 mod options;
 mod outside;
@@ -30,6 +31,7 @@ mod _native {
     use crate::{
         arrow::{Batch, Schema},
         decoder::Decoder,
+        fork::{after_fork_in_child, after_fork_in_parent, before_fork},
         log::{Log, Message, Publisher, Subscriber},
         options::{option_keys, parse_size, read_schema},
         outside::shut_out_other_threads,

@@ -5,6 +5,7 @@ pub use crate::container::snappy::compare_snappy;
 #[cfg(any(debug_assertions, feature = "fuzzing"))]
 pub use crate::decode::{Accepted, Comparison};
 pub use crate::decode::{BaseType, CellKind, Cells, Chunks, Content, Datum};
+pub use crate::fork::{after_fork_in_child, after_fork_in_parent, before_fork};
 pub use crate::lanes::prefetch;
 pub use crate::messages::{
     Checked, Framer, Part, Payload, RecordSchema, Registry, Store, are_confusable, fingerprint_of, read_schema,

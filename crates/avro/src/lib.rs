@@ -23,6 +23,7 @@ mod container;
 mod decode;
 mod encode;
 mod error;
+mod fork;
 #[doc(hidden)]
 pub mod internal;
 mod lanes;

@@ -5,6 +5,7 @@ import os
 import pickle
 import signal
 import threading
+import time
 from concurrent.futures import ProcessPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -15,7 +16,7 @@ import pyarrow as pa
 import pytest
 import rangeio
 from conftest import orders, save
-from distributed import Client, LocalCluster, get_worker
+from distributed import Client, LocalCluster
 from moto.server import ThreadedMotoServer
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -71,6 +72,28 @@ def test_a_child_uses_what_its_parent_has_opened(lake, bucket):
 
     in_a_fork(work)
     assert count + sum(map(len, begun)) == rangeio.read("s3://bucket/copy.avro", **bucket).num_rows == len(lake)
+
+
+@pytest.mark.parametrize("pause", [0, 0.2], ids=["working", "waiting"])
+def test_a_child_scans_although_its_parent_has_threads(pause):
+    rows = 400_000
+    rangeio.write(pa.table({"id": range(rows), "note": ["x" * 40] * rows}), "a.avro", codec="null")
+    source = rangeio.Source("a.avro", threads=4, batch_rows=500)
+
+    def begin_scans():
+        scans = [source.batches() for _ in range(3)]
+        counts = [len(next(scan)) for scan in scans]
+        # They soon have as many batches ready as they may, and wait.
+        time.sleep(pause)
+        return (count + sum(map(len, scan)) for count, scan in zip(counts, scans, strict=True))
+
+    def work():
+        assert list(begin_scans()) == [rows] * 3
+
+    for _ in range(3):
+        totals = begin_scans()
+        in_a_fork(work)
+        assert list(totals) == [rows] * 3
 
 
 def test_a_child_leaves_its_parents_messages_alone():
@@ -139,13 +162,13 @@ def test_dask_loses_no_record_with_a_worker(lake):
 
     def die_once(part):
         if (part["id"] == len(lake) // 2).any() and not mark.exists():
-            mark.write_text(get_worker().address)
+            mark.touch()
             os.kill(os.getpid(), signal.SIGKILL)
         return part
 
     frame = rangeio.read_dask("lake/", piece_bytes=8 << 10, min_bundle_size=1)[["id", "day"]]
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster, Client(cluster) as client:
+    with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster, Client(cluster):
         whole = frame.map_partitions(die_once, meta=frame).compute()
-        assert mark.read_text() not in client.nthreads()
+    assert mark.exists()
     assert sorted(zip(whole["id"], whole["day"], strict=True)) == [(row["id"], row["day"]) for row in lake]

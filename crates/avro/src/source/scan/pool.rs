@@ -6,23 +6,22 @@
 use std::borrow::Cow;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::JoinHandle;
 use std::time::Duration;
-
-// Unlike the standard one, this condition variable makes no system call while nobody waits.
-use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::lender::{Lender, Lent};
 use super::queue::{Outcome, Queue, Task, Turn};
 use crate::decode::Output;
 use crate::error::{Error, Result};
+use crate::fork::Busy;
 use crate::memory::Budget;
 use crate::source::definition::Source;
 use crate::source::driver::Driver;
 use crate::source::file::{Assignment, Decoded, Event, FileRange, RangeDecoder};
 use crate::source::remote::Prefetched;
+use crate::sync::{Signal, lock};
 use crate::system;
 
 /// Blocks that need more than this are read on fewer threads.
@@ -30,6 +29,8 @@ const MEMORY_PER_THREAD: usize = 256 << 20;
 const CANCEL_CHECK: Duration = Duration::from_millis(20);
 
 pub(super) type MakeOutput<O> = Arc<dyn Fn(&Budget) -> O + Send + Sync>;
+
+type Locked<'a, O> = MutexGuard<'a, Queue<<O as Output>::Batch>>;
 
 pub(super) struct Pool<O: Output> {
     shared: Arc<Shared<O>>,
@@ -44,8 +45,8 @@ struct Shared<O: Output> {
     budget: Budget,
     prefetched: Option<Prefetched>,
     queue: Mutex<Queue<O::Batch>>,
-    produced: Condvar,
-    consumed: Condvar,
+    produced: Signal,
+    consumed: Signal,
     stopping: Arc<AtomicBool>,
 }
 
@@ -71,8 +72,8 @@ impl<O: Output<Batch: Lent> + 'static> Pool<O> {
             make_output: make_output.clone(),
             budget: Budget::new(memory),
             prefetched,
-            produced: Condvar::new(),
-            consumed: Condvar::new(),
+            produced: Signal::default(),
+            consumed: Signal::default(),
             stopping: Arc::default(),
         });
         let spawn = |_| {
@@ -85,7 +86,7 @@ impl<O: Output<Batch: Lent> + 'static> Pool<O> {
 
     /// The range of the first task that has not been left, and its next event.
     pub(super) fn next(&mut self) -> Result<(FileRange, Outcome<O::Batch>)> {
-        let mut queue = self.shared.queue.lock();
+        let mut queue = lock(&self.shared.queue);
         while !self.cancelled.load(Relaxed) {
             if let Some((range, outcome)) = queue.pop() {
                 drop(queue);
@@ -97,16 +98,16 @@ impl<O: Output<Batch: Lent> + 'static> Pool<O> {
             if queue.is_exhausted() {
                 return Err(Error::internal("the scan's tasks ended early"));
             }
-            match queue.turn(&mut self.own.held) {
-                Turn::Work(task) => self.shared.step(&mut self.own, task, &mut queue),
-                Turn::Wait | Turn::Finished => _ = self.shared.produced.wait_for(&mut queue, CANCEL_CHECK),
-            }
+            queue = match queue.turn(&mut self.own.held) {
+                Turn::Work(task) => self.shared.step(&mut self.own, task, queue),
+                Turn::Wait | Turn::Finished => self.shared.produced.wait(queue, CANCEL_CHECK),
+            };
         }
         Err(Error::cancelled())
     }
 
     pub(super) fn leave_task(&self) {
-        self.shared.queue.lock().leave_task();
+        lock(&self.shared.queue).leave_task();
         self.shared.consumed.notify_all();
     }
 }
@@ -115,7 +116,7 @@ impl<O: Output> Drop for Pool<O> {
     fn drop(&mut self) {
         self.shared.stopping.store(true, Relaxed);
         // A thread that saw the old value is waiting by the time the lock is free.
-        drop(self.shared.queue.lock());
+        drop(lock(&self.shared.queue));
         self.shared.consumed.notify_all();
         self.threads.drain(..).for_each(|thread| drop(thread.join()));
     }
@@ -128,20 +129,28 @@ impl<O: Output<Batch: Lent>> Shared<O> {
     }
 
     fn work(&self) {
+        let mut busy = Busy::begin();
         let mut worker = self.worker(&self.stopping, Some(Lender::default()));
-        let mut queue = self.queue.lock();
-        while !self.stopping.load(Relaxed) {
-            match queue.turn(&mut worker.held) {
-                Turn::Work(task) => self.step(&mut worker, task, &mut queue),
-                Turn::Wait => self.consumed.wait(&mut queue),
+        while let mut queue = lock(&self.queue)
+            && !self.stopping.load(Relaxed)
+        {
+            busy = match queue.turn(&mut worker.held) {
+                Turn::Work(task) => {
+                    drop(self.step(&mut worker, task, queue));
+                    busy.rest(|| ())
+                }
+                Turn::Wait => busy.rest(|| drop(self.consumed.wait(queue, Duration::MAX))),
                 Turn::Finished => break,
-            }
+            };
         }
     }
 
     /// Decodes the task's next event without the lock, and adds it to the queue.
-    fn step(&self, worker: &mut Worker<O>, mut task: Task, queue: &mut MutexGuard<'_, Queue<O::Batch>>) {
-        match MutexGuard::unlocked(queue, || catch_unwind(AssertUnwindSafe(|| self.decode(worker, &mut task)))) {
+    fn step(&self, worker: &mut Worker<O>, mut task: Task, queue: Locked<'_, O>) -> Locked<'_, O> {
+        drop(queue);
+        let decoded = catch_unwind(AssertUnwindSafe(|| self.decode(worker, &mut task)));
+        let mut queue = lock(&self.queue);
+        match decoded {
             Ok(outcome) => {
                 let (is_due, was_blocked) =
                     (queue.is_first(&task) && !matches!(outcome, Ok(Event::Began(_))), queue.is_cut_unknown());
@@ -160,6 +169,7 @@ impl<O: Output<Batch: Lent>> Shared<O> {
                 self.produced.notify_all();
             }
         }
+        queue
     }
 
     fn decode(&self, worker: &mut Worker<O>, task: &mut Task) -> Outcome<O::Batch> {
