@@ -331,7 +331,7 @@ $(VENV)/ready: requirements.txt
 	"$(VENV)/bin/pip" install --quiet --requirement $<
 	touch $@
 
-$(PEERS)/ready: tests/peers/requirements.txt tests/peers/pom.xml
+$(PEERS)/ready: tests/peers/requirements.txt tests/peers/constraints.txt tests/peers/pom.xml
 	$(NEED) $(TOOLS_peers)
 	python3 -m venv "$(PEERS)"
 	"$(PEERS)/bin/pip" install --quiet --no-compile --requirement $<

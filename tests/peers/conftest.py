@@ -2,12 +2,16 @@
 
 import datetime
 import random
+import signal
 import uuid
 from decimal import Decimal
 from pathlib import Path
 
 import fastavro
 import pytest
+
+# A shell starts its background jobs with SIGINT ignored, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 DAYS = [datetime.date(2026, 3, day) for day in (1, 2, 3)]
 REGIONS = {"eu": "eu", "us%2Fwest": "us/west", "__HIVE_DEFAULT_PARTITION__": None}

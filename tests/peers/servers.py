@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 import socket
 import ssl
@@ -16,11 +17,16 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from tools import PEERS, ROOT
 
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+# Each is used once. Two suites that run together start far apart.
+PORTS = iter(range(10_000 + os.getpid() % 199 * 100, 32_000))
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    """Below the range that the system hands out by itself, since a server takes seconds to bind it."""
+    for port in PORTS:
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise AssertionError("no port is free")
 
 
 @contextlib.contextmanager

@@ -246,7 +246,7 @@ def test_a_field_that_the_latest_version_lacks_is_not_lost(registry):
 def test_only_the_registrys_own_word_makes_a_schema_unknown(front):
     topic = Topic(None, front.url)
     topic.produce([(None, topic.serializer(KEY)({"id": 1})), (None, b"\0\0\x0f\0\0\2")])
-    read = "read TOPIC-archive --decode --on-damage skip --commit --schema-registry-timeout 1 --schema-registry"
+    read = "read TOPIC-archive --decode --on-damage skip --commit --schema-registry"
     for failure, words in [
         ((503, {"message": "busy"}), "attempts"),
         ((404, {"error_code": 404}), "not that of its API"),
@@ -254,13 +254,14 @@ def test_only_the_registrys_own_word_makes_a_schema_unknown(front):
         ((302, {}), "redirect"),
     ]:
         front.failures[:] = [failure] * 100
-        assert words in topic.run(f"{read} URL", 1).stderr
+        timeout = 5 if words == "attempts" else 60
+        assert words in topic.run(f"{read} URL --schema-registry-timeout {timeout}", 1).stderr
     closed = f"http://127.0.0.1:{servers.free_port()}"
-    assert "cannot be reached" in topic.run(f"{read} {closed}", 1).stderr
+    assert "cannot be reached" in topic.run(f"{read} {closed} --schema-registry-timeout 3", 1).stderr
     assert topic.lines("status TOPIC-archive")[0]["cursor"] == 0
 
     front.failures[:] = [(429, {})]
-    done = topic.run(f"{read.replace('timeout 1', 'timeout 60')} {closed},URL", 3)
+    done = topic.run(f"{read} {closed},URL --schema-registry-timeout 60", 3)
     assert len(done.stdout.splitlines()) == 1 and "offset 1: unknown schema" in done.stderr
     assert topic.lines("status TOPIC-archive")[0]["cursor"] == 2
 

@@ -117,7 +117,7 @@ WAITS = {
     "stream": "pyarrow.table(rangeio.Source('pipe'))",
     "write": "rangeio.write(rangeio.Source('pipe'), 'out.avro')",
     "registry": "rangeio.Decoder(schema_registry=url).decode([bytes(6)])",
-    "subscriber": "log.create_topic('t', 1); log.create_subscription('s', 't'); next(log.subscriber('s', follow=True))",
+    "subscriber": "next(follower)",
 }
 
 
@@ -134,6 +134,9 @@ def test_a_wait_frees_the_gil_and_ends_at_ctrl_c(name):
         program = f"""
 import os, signal, threading, time, pandas, pyarrow, rangeio
 url, log = 'http://127.0.0.1:{silent.getsockname()[1]}', rangeio.log.Log('log.db')
+log.create_topic('t', 1)
+log.create_subscription('s', 't')
+follower = log.subscriber('s', follow=True)
 threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
 try:
     {WAITS[name]}

@@ -7,8 +7,9 @@ import itertools
 import json
 import operator
 import pickle
-import threading
+import queue
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import fastavro
 import pandas as pd
@@ -145,14 +146,17 @@ def test_a_publisher_that_is_forgotten_is_flushed(log):
 
 
 def test_another_thread_commits_and_drains_a_follower(log):
-    with log.subscriber("billing", follow=True) as subscriber:
+    seen = queue.Queue()
+    with ThreadPoolExecutor(1) as pool, log.subscriber("billing", follow=True) as subscriber:
         assert subscriber.poll(0.01) is None
-        reader = threading.Thread(target=list, args=[subscriber])
-        reader.start()
+        reading = pool.submit(lambda: [seen.put(message.data) for message in subscriber])
+        with log.publisher("orders") as publisher:
+            publisher.publish(b"tea")
+        assert seen.get(timeout=60) == b"tea"
         subscriber.commit()
+        assert not reading.done() and sum(status.cursor for status in log.status("billing")) == 1
         subscriber.drain()
-        reader.join(60)
-        assert not reader.is_alive()
+        assert len(reading.result(60)) == 1
 
 
 def test_files_to_batches_and_back(log):
