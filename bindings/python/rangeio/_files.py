@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import io
+import os
 import threading
 from collections.abc import Callable
 from typing import Any
+
+from ._errors import InvalidArgumentError
 
 
 def _refuse_text(file: object, mode: str) -> None:
@@ -16,12 +19,15 @@ def _refuse_text(file: object, mode: str) -> None:
 def reader_of(file: Any) -> tuple[str, Callable[[int, int | None], bytes], int | None]:
     """Its name, a function that reads at an offset or else onwards, and its size if it can seek."""
     _refuse_text(file, "rb")
-    size, turn = None, threading.Lock()
+    size, turn, owner = None, threading.Lock(), os.getpid()
     if getattr(file, "seekable", bool)():
         file.seek(0, io.SEEK_END)
         size = file.tell()
 
     def read(count: int, offset: int | None) -> bytes:
+        # Both processes would move one offset, and each could get the other's bytes.
+        if os.getpid() != owner:
+            raise InvalidArgumentError("the file object was given before a fork: give its path, or open it again here")
         with turn:
             if offset is not None:
                 file.seek(offset)

@@ -51,11 +51,15 @@ pub(crate) fn on_another_thread<T: Send + 'static>(
     detached(py, || {
         let (sender, receiver) = mpsc::channel();
         let thread = std::thread::Builder::new().name("rangeio-call".to_owned());
-        thread.spawn(move || drop(sender.send(catching(work)))).map_err(|error| Error::io(&error))?;
+        let thread = thread.spawn(move || drop(sender.send(catching(work)))).map_err(|error| Error::io(&error))?;
         while !is_shut_out() && !is_interrupted() {
             match receiver.recv_timeout(SIGNAL_PERIOD) {
                 Err(RecvTimeoutError::Timeout) => {}
-                outcome => return outcome.map_err(Error::internal)?,
+                outcome => {
+                    // A thread that is ending holds a lock of Rust's own, and the caller may fork next.
+                    drop(thread.join());
+                    return outcome.map_err(Error::internal)?;
+                }
             }
         }
         Err(Error::cancelled())

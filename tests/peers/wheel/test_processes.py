@@ -96,6 +96,21 @@ def test_a_child_scans_although_its_parent_has_threads(pause):
         assert list(totals) == [rows] * 3
 
 
+def test_a_child_does_not_move_its_parents_file_object():
+    rows = save("a.avro", orders(range(500), True))
+    with open("a.avro", "rb") as file:
+        source = rangeio.Source(file)
+        assert source.read().num_rows == len(rows)
+
+        def work():
+            with pytest.raises(rangeio.InvalidArgumentError, match="fork"):
+                source.read()
+            assert rangeio.read(file.name).num_rows == len(rows)
+
+        in_a_fork(work)
+        assert source.read().num_rows == len(rows)
+
+
 def test_a_child_leaves_its_parents_messages_alone():
     log, never_closed = rangeio.log.Log("log.db"), []
     log.create_topic("t", 1)
