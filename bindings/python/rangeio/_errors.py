@@ -5,8 +5,7 @@ from __future__ import annotations
 import errno
 import sys
 import warnings
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 
 class Error(Exception):
@@ -105,8 +104,7 @@ def from_native(
     return error
 
 
-@dataclass(frozen=True)
-class Damage:
+class Damage(NamedTuple):
     """Bytes of a file, or one message, that `on_damage="skip"` passed over."""
 
     path: str

@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from . import _files, _native
 from ._errors import StorageError
@@ -19,8 +18,7 @@ if TYPE_CHECKING:
     from ._keywords import ArrowStream, Path, Writable, WriterOptions
 
 
-@dataclass(frozen=True)
-class Written:
+class Written(NamedTuple):
     """What `write` has written."""
 
     records: int

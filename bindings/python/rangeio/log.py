@@ -17,9 +17,8 @@ import os
 import sys
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from . import _imports, _native
 from ._errors import Damage, DamageLog
@@ -45,8 +44,7 @@ if TYPE_CHECKING:
 __all__ = ["Exported", "Log", "Message", "PartitionStatus", "Publisher", "Subscriber"]
 
 
-@dataclass(frozen=True)
-class PartitionStatus:
+class PartitionStatus(NamedTuple):
     """Where a subscription stands in a partition that holds the offsets from `start` up to `head`."""
 
     partition: int
@@ -56,8 +54,7 @@ class PartitionStatus:
     backlog: int
 
 
-@dataclass(frozen=True)
-class Exported:
+class Exported(NamedTuple):
     """What one export added to its folder. With `decode`, some of the messages may be tombstones."""
 
     files: int
