@@ -114,7 +114,8 @@ WAITS = {
     "listing": "rangeio.read(url + '/a.avro')",
     "block": "rangeio.read('pipe')",
     "records": "list(rangeio.Source('pipe').records())",
-    "stream": "pyarrow.table(rangeio.Source('pipe'))",
+    # pyarrow can only raise an error of its own, and the interrupt must follow it.
+    "stream": "try: pyarrow.table(rangeio.Source('pipe'))\nexcept OSError: time.sleep(0)",
     "write": "rangeio.write(rangeio.Source('pipe'), 'out.avro')",
     "registry": "rangeio.Decoder(schema_registry=url).decode([bytes(6)])",
     "subscriber": "next(follower)",
@@ -138,10 +139,7 @@ log.create_topic('t', 1)
 log.create_subscription('s', 't')
 follower = log.subscriber('s', follow=True)
 threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
-try:
-    {WAITS[name]}
-except Exception:  # pyarrow can only raise an error of its own, and the interrupt must follow it.
-    time.sleep(0)
+{WAITS[name]}
 """
         done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=25, check=False)
     assert done.returncode == -signal.SIGINT and "KeyboardInterrupt" in done.stderr, done.stderr

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pytest
 import rangeio
 from conftest import orders, save
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_worker
 from moto.server import ThreadedMotoServer
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -177,13 +177,13 @@ def test_dask_loses_no_record_with_a_worker(lake):
 
     def die_once(part):
         if (part["id"] == len(lake) // 2).any() and not mark.exists():
-            mark.touch()
+            mark.write_text(get_worker().address)
             os.kill(os.getpid(), signal.SIGKILL)
         return part
 
     frame = rangeio.read_dask("lake/", piece_bytes=8 << 10, min_bundle_size=1)[["id", "day"]]
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster, Client(cluster):
+    with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster, Client(cluster) as client:
         whole = frame.map_partitions(die_once, meta=frame).compute()
-    assert mark.exists()
+        assert mark.read_text() not in client.nthreads()
     assert sorted(zip(whole["id"], whole["day"], strict=True)) == [(row["id"], row["day"]) for row in lake]
